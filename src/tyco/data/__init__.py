@@ -1,0 +1,1 @@
+"""Ids, ratings, catalogues and tables, and the files they come from."""

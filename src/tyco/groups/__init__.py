@@ -1,0 +1,1 @@
+"""Fuzzy item groups and typicality in them."""

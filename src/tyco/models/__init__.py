@@ -1,0 +1,1 @@
+"""The models: one contract, then one file or folder a model."""

@@ -1,0 +1,1 @@
+"""What every model shares: ids, fallbacks, filters, top-N, updates and saving."""
