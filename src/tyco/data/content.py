@@ -1,0 +1,153 @@
+"""From a table about items or users to a catalogue."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tyco.data.catalogue import Kind, sorted_names, summed
+from tyco.data.columns import as_column, is_single
+from tyco.data.frames import Frame, as_frame
+from tyco.data.headers import NAMES, is_row_label, listing, named, plain_name, position_of
+from tyco.data.ids import Ids
+from tyco.data.ratings import warn
+from tyco.data.roles import CONTENT, TITLES, Field, role_of
+from tyco.data.texts import NO_TEXTS, Texts
+from tyco.errors import InputError
+
+Choice = str | int | None
+Choices = str | int | Sequence[str | int] | None
+
+
+def catalogue_of(
+    kind: type[Kind], data: Any, id: Choice = None, title: Choice = None, content: Choices = None
+) -> Kind:
+    """`content` lists the columns to learn from; by default they are found by what they hold."""
+    frame = _frame(data, kind.KIND, id)
+    if not frame.width:
+        frame = as_frame({kind.KIND: []}, "")
+    key = _id_position(frame, kind.KIND) if id is None else position_of(frame, id)
+    ids, owner = Ids.encode(frame.column(key))
+    if count := np.count_nonzero(owner < 0):
+        warn(
+            f"skipped {count:,} row{'s' * (count > 1)} with no id; the first is at {frame.place(int(owner.argmin()))}"
+        )
+
+    fields = {k: Field.of(frame, k) for k in range(frame.width) if k != key}
+    chosen = None if content is None else {position_of(frame, name) for name in listed(content)}
+    titled = _title_position(fields, chosen or set()) if title is None else position_of(frame, title)
+    names = frame.header or [f"column {k}" for k in range(frame.width)]
+    roles = dict.fromkeys(range(frame.width), "ignored: not named") | {key: "id"}
+    if titled is not None:
+        roles[titled] = "title" if titled != key else "id, title"
+
+    tag_names, entries, numbers = [NO_TEXTS], [], {}
+    for k, field in fields.items():
+        if k == titled if chosen is None else k not in chosen:
+            continue
+        role = role_of(field, named_content=chosen is not None, is_title=k == titled)
+        roles[k] = f"title, {role}" if k == titled else role
+        if role in ("number", "date"):
+            numbers[names[k]] = _last_by_owner(field.quantities(role), owner, len(ids), np.nan)
+        elif role == "vector":
+            for axis, values in enumerate(field.vectors().T):
+                numbers[f"{names[k]} {axis}"] = _last_by_owner(values, owner, len(ids), np.nan)
+        elif role in CONTENT:
+            found, rows = field.tags(role)
+            rows = rows.select(owner[rows.row_numbers()] >= 0)
+            tag_names.append(found)
+            entries.append((owner[rows.row_numbers()], rows.index, rows.value))
+
+    all_tags, codes = sorted_names(tag_names)
+    nothing = (np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32))
+    entries = [
+        (row, code[index], value) for (row, index, value), code in zip(entries, codes[1:], strict=True)
+    ]
+    row, column, value = (np.concatenate(arrays) for arrays in zip(nothing, *entries, strict=True))
+    titles = None
+    if titled is not None:
+        field = fields.get(titled) or Field.of(frame, titled)
+        title_codes = np.where(field.present, field.codes, np.nan)
+        last = _last_by_owner(title_codes, owner, len(ids), -1).astype(np.int64)
+        titles = Texts.of([*field.texts, ""]).select(last)
+    catalogue = kind(
+        ids,
+        titles,
+        summed(row, column, value, (len(ids), len(all_tags))),
+        all_tags,
+        np.array([numbers[name] for name in sorted(numbers)], np.float32)
+        .reshape(len(numbers), len(ids))
+        .T.copy(),
+        Texts.of(sorted(numbers)),
+        tuple(names),
+        tuple(roles.values()),
+    )
+    return catalogue.compacted()
+
+
+def listed(content: Any) -> list[Any]:
+    return [content] if is_single(content) else list(content)
+
+
+def _last_by_owner(values: Any, owner: Any, size: int, default: float) -> Any:
+    """Each id's last value that is not NaN."""
+    rows = np.flatnonzero(~np.isnan(values) & (owner >= 0))
+    last = np.full(size, -1)
+    np.maximum.at(last, owner[rows], rows)
+    return np.append(values, default)[last]
+
+
+def _frame(data: Any, kind: str, id: Choice) -> Frame:
+    if isinstance(data, Mapping) and id is None and not _is_columns(data, kind):
+        if data and all(isinstance(value, Mapping) for value in data.values()):
+            return as_frame([{kind: key, **value} for key, value in data.items()], f"{kind}s")
+        keys, values = list(data), [v if is_single(v) else list(v) for v in data.values()]
+        return Frame([kind, "tags"], 2, lambda k: as_column(values if k else keys))
+    if hasattr(data, "iloc") and hasattr(data, "to_frame"):  # a pandas series of tags, indexed by id
+        return _frame(data.to_dict(), kind, id)
+    if hasattr(data, "iloc") and id is None and data.index.names == [None]:
+        header = tuple(map(str, data.columns))
+        if not _id_positions(header, kind) and type(data.index).__name__ != "RangeIndex":
+            data = data.rename_axis(kind)
+    return as_frame(data, f"{kind}s")
+
+
+def _is_columns(data: Mapping[Any, Any], kind: str) -> bool:
+    """Whether a dict holds columns, as opposed to each id's tags."""
+    if not all(isinstance(name, str) and not is_single(data[name]) for name in data):
+        return False
+    return bool(_id_positions(tuple(data), kind)) and len({len(column) for column in data.values()}) == 1
+
+
+def _id_positions(header: tuple[str, ...], kind: str) -> list[int]:
+    """`movie_id` or `item` is surer than `id`, which is surer than `isbn` or `title`."""
+    found = named(header, kind)
+    if found and any(plain_name(header[found[0]]) in tier for tier in NAMES[kind][:3]):
+        return found
+    return [k for k, name in enumerate(header) if plain_name(name) in ("id", "key")] or found
+
+
+def _id_position(frame: Frame, kind: str) -> int:
+    if not frame.header:
+        return 0
+    found = _id_positions(tuple(frame.header), kind)
+    first = next((k for k, name in enumerate(frame.header) if not is_row_label(name)), 0)
+    if found and (plain_name(frame.header[found[0]]) not in TITLES or found[0] == first):
+        return found[0]
+    other = named(tuple(frame.header), "user" if kind == "item" else "item")
+    if first in other:
+        raise InputError(
+            f"found no {kind} id in {frame.source}: {listing(frame)}; name it with the `id` option"
+        )
+    return 0 if not frame.header[0] and not plain_name(frame.header[first]).endswith("id") else first
+
+
+def _title_position(fields: dict[int, Field], chosen: set[int]) -> int | None:
+    for wanted in TITLES:
+        for k, field in fields.items():
+            if field.name is not None and plain_name(field.name) == wanted:
+                return k
+    for k, field in fields.items():
+        if field.name is None and k not in chosen and field.looks_like_titles(alone=len(fields) == 1):
+            return k
+    return None
