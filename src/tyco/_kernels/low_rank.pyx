@@ -1,0 +1,48 @@
+"""Cells of a matrix left · rightᵀ that is never formed. Every width is a multiple of 8."""
+
+from cython.parallel cimport prange
+from libc.stdint cimport int32_t, int64_t
+
+from tyco._kernels.lanes cimport fill, fma, lanes, load, total
+
+
+cdef inline float dot(const float* a, const float* b, int64_t width) noexcept nogil:
+    cdef lanes summed = fill(0)
+    cdef int64_t block
+    for block in range(width // 8):
+        summed = fma(load(a + 8 * block), load(b + 8 * block), summed)
+    return total(summed)
+
+
+def cells(
+    const float[:, ::1] left, const float[:, ::1] right,
+    const int32_t[::1] row, const int32_t[::1] column, float[::1] out,
+    int64_t start, int64_t stop, int threads,
+):
+    """out[p] = left[row[p]] · right[column[p]]."""
+    cdef int64_t pair
+    for pair in prange(start, stop, nogil=True, num_threads=threads, schedule="static"):
+        out[pair] = dot(&left[row[pair], 0], &right[column[pair], 0], left.shape[1])
+
+
+def residuals(
+    const int64_t[::1] offsets, const int32_t[::1] index, const float[::1] value,
+    const float[:, ::1] left, const float[:, ::1] right, float[::1] out,
+    int64_t start, int64_t stop, int threads,
+):
+    """out[e] = value[e] - left[r] · right[index[e]], for each entry e of sparse row r."""
+    cdef int64_t row, entry
+    for row in prange(start, stop, nogil=True, num_threads=threads, schedule="dynamic", chunksize=32):
+        for entry in range(offsets[row], offsets[row + 1]):
+            out[entry] = value[entry] - dot(&left[row, 0], &right[index[entry], 0], left.shape[1])
+
+
+def rows(
+    const float[:, ::1] left, const float[:, ::1] right, const int32_t[::1] row, float[:, ::1] out,
+    int64_t start, int64_t stop, int threads,
+):
+    """out[r, c] = left[row[r]] · right[c]."""
+    cdef int64_t r, c
+    for r in prange(start, stop, nogil=True, num_threads=threads, schedule="static"):
+        for c in range(right.shape[0]):
+            out[r, c] = dot(&left[row[r], 0], &right[c, 0], left.shape[1])
