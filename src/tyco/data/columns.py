@@ -141,25 +141,6 @@ def _from_labels(series: Any) -> Column:
     return Coded(Texts.of([*labels, ""]).select(used), codes)
 
 
-def as_text(column: Column) -> Coded:
-    """A column of integers or of text, as text."""
-    if isinstance(column, Coded):
-        return column
-    values, codes = first_seen(column)
+def as_text(integers: NDArray[Any]) -> Coded:
+    values, codes = first_seen(integers)
     return Coded(Texts.of(list(map(str, values.tolist()))), codes)
-
-
-def joined(parts: Sequence[Column]) -> Column:
-    """Consecutive pieces of one column, each of integers or of text."""
-    if len(parts) == 1:
-        return parts[0]
-    arrays = [part for part in parts if not isinstance(part, Coded)]
-    if len(arrays) == len(parts):
-        return np.concatenate(arrays) if arrays else np.zeros(0, np.int64)
-    coded = [as_text(part) for part in parts]
-    texts, renumbered = Texts.concat([part.texts for part in coded]).spans.distinct()
-    codes, row, code = np.empty(sum(map(len, coded)), np.int32), 0, 0
-    for part in coded:
-        codes[row : row + len(part)] = renumbered[code:][part.codes]
-        row, code = row + len(part), code + len(part.texts)
-    return Coded(texts, codes)

@@ -26,7 +26,7 @@ def catalogue_of(
     frame = _frame(data, kind.KIND, id)
     if not frame.width:
         frame = as_frame({kind.KIND: []}, "")
-    key = _id_position(frame, kind.KIND) if id is None else position_of(frame, id)
+    key = id_position(frame, kind.KIND) if id is None else position_of(frame, id)
     ids, owner = Ids.encode(frame.column(key))
     if count := np.count_nonzero(owner < 0):
         warn(
@@ -127,7 +127,7 @@ def _id_positions(header: tuple[str, ...], kind: str) -> list[int]:
     return [k for k, name in enumerate(header) if plain_name(name) in ("id", "key")] or found
 
 
-def _id_position(frame: Frame, kind: str) -> int:
+def id_position(frame: Frame, kind: str) -> int:
     if not frame.header:
         return 0
     found = _id_positions(tuple(frame.header), kind)

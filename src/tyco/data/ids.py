@@ -127,6 +127,11 @@ class Ids:
     def __repr__(self) -> str:
         return f"Ids({len(self):,}: {', '.join(map(quoted, self.take(np.arange(min(len(self), 5)))))})"
 
+    @property
+    def is_text(self) -> bool:
+        """Whether ids come back as text, which they do unless all are plain integers."""
+        return len(self.texts) > 0
+
     @cached_property
     def values(self) -> NDArray[Any]:
         """Every id: int64 if all are plain integers, else text."""
