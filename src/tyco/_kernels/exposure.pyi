@@ -1,0 +1,56 @@
+from tyco.arrays import Doubles, Floats, Longs, Numbers
+
+def energies(
+    offsets: Longs,
+    index: Numbers,
+    value: Floats,
+    mean: float,
+    slope: float,
+    place: Numbers,
+    user_weight: Floats,
+    item_weight: Floats,
+    of_user: Doubles,
+    of_item: Doubles,
+    start: int,
+    stop: int,
+) -> None: ...
+def co_rated(
+    offsets: Longs,
+    index: Numbers,
+    value: Floats,
+    mean: float,
+    slope: float,
+    place: Numbers,
+    user_weight: Floats,
+    users: Numbers,
+    source: Floats,
+    target: Floats,
+    start: int,
+    stop: int,
+    threads: int,
+) -> None: ...
+def profiles(
+    offsets: Longs,
+    index: Numbers,
+    value: Floats,
+    mean: float,
+    slope: float,
+    place: Numbers,
+    item_weight: Floats,
+    users: Numbers,
+    vectors: Floats,
+    out: Floats,
+    start: int,
+    stop: int,
+    threads: int,
+) -> None: ...
+def weigh(
+    affinity: Floats,
+    place: Numbers,
+    floor: Floats,
+    slope: float,
+    taste: Floats,
+    start: int,
+    stop: int,
+    threads: int,
+) -> None: ...

@@ -1,0 +1,3 @@
+from tyco.arrays import Floats
+
+def products(left: Floats, tiles: Floats, out: Floats, start: int, stop: int, threads: int) -> None: ...
