@@ -1,0 +1,6 @@
+"""`python -m tyco`."""
+
+from tyco.cli import main
+
+if __name__ == "__main__":
+    main()
