@@ -1,0 +1,1 @@
+"""Splits, metrics, comparison, tuning, the report and the papers' experiments."""
