@@ -24,7 +24,7 @@ def demo(model: ModelName = DEFAULT_MODEL, *, setup: Setup) -> None:
     say(f"Fitted {model} in {seconds:.2f} s, on the {machine['simd']} kernels with {threads}.")
 
     if learner.has_groups:
-        groups = learner.groups(2)
+        groups = learner.item_groups(2)
         _heading(f"{min(GROUPS_SHOWN, len(groups))} of the {len(groups)} groups that it found:")
         show(groups.take(slice(GROUPS_SHOWN)))
 

@@ -198,14 +198,11 @@ def reproduce(
 
 
 def _rows_of(result: "Comparison", rows: Rows, metric: str) -> "Table":
-    return {
-        Rows.SUMMARY: result.summary,
-        Rows.FOLDS: result.folds,
-        Rows.DIFFERENCES: lambda: result.differences(metric),
-        Rows.HISTOGRAM: result.histogram,
-        Rows.BY_USER: lambda: result.by_activity("user"),
-        Rows.BY_ITEM: lambda: result.by_activity("item"),
-    }[rows]()
+    if rows is Rows.DIFFERENCES:
+        return result.differences(metric)
+    if rows in (Rows.BY_USER, Rows.BY_ITEM):
+        return result.by_activity(rows.removeprefix("by-"))
+    return {Rows.SUMMARY: result.summary, Rows.FOLDS: result.folds, Rows.HISTOGRAM: result.histogram}[rows]()
 
 
 def _publish(printout: object, table: "Table", output: Output) -> None:

@@ -40,7 +40,7 @@ def info(
     if file is not None:
         fitted = loading.load(file)
         facts |= fitted.summary()
-        groups = fitted.groups() if fitted.has_groups else None
+        groups = fitted.item_groups() if fitted.has_groups else None
     if model is not None:
         facts |= {"model": model, "options": Setup().model(model, to_save=True).get_params()}
     read = {
