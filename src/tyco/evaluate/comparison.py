@@ -57,7 +57,8 @@ def compare(
 
     levels = Levels.of(ratings)
     scores: dict[str, list[Scores]] = {name: [] for name in named}
-    facts, groups = [], {}
+    facts: list[FoldFacts] = []
+    groups = {}
     for number, (name, model) in tracked([(f, m) for f in range(count) for m in named.items()], "Evaluating"):
         if number == len(facts):
             trial = Trial(next(folds), items, users, levels)

@@ -3,7 +3,7 @@
 import copy
 import inspect
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,11 +64,10 @@ def isolated(train: Ratings) -> Ratings:
     """`train` as if it had been read alone: its ids and its scale tell nothing of the test ratings."""
     users, user, seen_user = _used(train.users, train.user, train.seen_user)
     items, item, seen_item = _used(train.items, train.item, train.seen_item)
-    scale, low, high = train.scale, float(train.rating.min()), float(train.rating.max())
+    scale, low, high = train.scale, float(str(train.rating.min())), float(str(train.rating.max()))
     if not scale.stated and low < high:
         scale = Scale(low, high, unrated=scale.unrated)
-    parts = {"user": user, "item": item, "seen_user": seen_user, "seen_item": seen_item}
-    return replace(train, users=users, items=items, scale=scale, **parts)
+    return Ratings(users, items, user, item, train.rating, train.time, scale, seen_user, seen_item)
 
 
 def _used(ids: Ids, rated: Numbers, seen: Numbers) -> tuple[Ids, Numbers, Numbers]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 from markupsafe import Markup
 
+from tyco.arrays import Doubles
 from tyco.data.texts import printable
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class Chart:
     x_label: str
     y_label: str
     x: Sequence[str] | Sequence[float]
-    series: Mapping[str, Sequence[float]]
+    series: Mapping[str, Sequence[float] | Doubles]
     kind: Literal["lines", "bars"] = "lines"
     y_style: Literal["plain", "percent", "log"] = "plain"
     quoted: Mapping[str, Sequence[float]] = field(default_factory=dict)

@@ -196,8 +196,8 @@ class Comparison:
         notes = []
         if unknown := sum(facts.unknown for facts in self.facts):
             notes.append(
-                f"{unknown:,} of {sum(facts.test for facts in self.facts):,} test ratings have a user or item "
-                "with no training rating. They count in every error."
+                f"{unknown:,} of {sum(facts.test for facts in self.facts):,} test ratings have a user "
+                "or item with no training rating. They count in every error."
             )
         if not self.k:
             return notes
@@ -207,7 +207,7 @@ class Comparison:
         if not min(ranked):
             return [*notes, "A fold has no liked test rating, so lists were not scored."]
         return notes + [
-            f"{name} has no recommend(users, n), and ranking would take over {MOST_RANKED_PAIRS:,} predictions."
+            f"{name} has no recommend(users, n), and ranking needs over {MOST_RANKED_PAIRS:,} predictions."
             for name in self.scores
             if math.isnan(self._measure(name, "ndcg").value)
         ]

@@ -33,6 +33,7 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
     "tyco": {
         "n_groups": [10, 20, 40],
         "groups": ["auto", "ratings"],
+        "similarity": ["distance", "pearson"],
         "base": ["none", "biases"],
         "shrink": [0, 5],
     },
@@ -53,7 +54,7 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Search:
-    """`model` has the best `options` and is fitted on all the ratings. `trials` lists every try, best first."""
+    """`model` has the best `options` and is fitted on all the ratings. `trials` has the best first."""
 
     model: Any
     options: dict[str, Any]

@@ -81,7 +81,7 @@ def table_3(errors: Measured, coverage: Measured) -> list[Claim]:
 
 def figure_9(errors: Measured) -> list[Claim]:
     genres, richer = errors["genres"].mean(), errors["richer content"].mean()
-    found = f"Averaged over the numbers of clusters, genres score {genres:.3f} and the richer content {richer:.3f}."
+    found = f"On average, genres score {genres:.3f} and the richer content {richer:.3f}."
     return [
         Claim("Richer content than genres lowers the error.", found, verdict(richer < genres - NEGLIGIBLE))
     ]

@@ -64,7 +64,7 @@ def figure_7(lab: Lab) -> list[Panel]:
     }
     plain = {name: partial(kind, damping=0, shrink=0) for name, kind in kinds.items()}
     beside = {name: (lambda model=model, **_: model) for name, model in lab.newcomers.items()}
-    fields = {
+    fields: dict[str, Mapping[str, Callable[..., Any]]] = {
         "Plain Pearson, as in the paper": plain,
         "Our defaults, which damp thin evidence": kinds | beside,
     }

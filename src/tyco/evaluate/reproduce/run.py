@@ -74,7 +74,7 @@ class Outcome:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Reproduction:
-    """`results` has a row for each point of each panel, and `skipped` the reason for each experiment not run."""
+    """`results` has a row for each point of each panel. `skipped` says why an experiment did not run."""
 
     page: Path
     results: Table
@@ -103,12 +103,12 @@ def reproduce(
     models: Any = None,
     seeds: int = 5,
 ) -> Reproduction:
-    """Rerun the named experiments, or all, on `seeds` splits each, and write the results into the folder `out`.
+    """Rerun the named experiments, or all, on `seeds` splits each, and write the results into `out`.
 
     A name is a key of `EXPERIMENTS` or its first words ("tyco", "tyco-figure-10"); "ml-100k" is all but the
-    large set's. `items` is richer content for the ICHM paper's Figure 9, and `netflix` a folder in the Netflix
-    Prize's format. `models` are shown beside the papers' own. With `ratings`, the experiments run on them in
-    place of `dataset`, and `items` is their content.
+    large set's. `items` is richer content for the ICHM paper's Figure 9, and `netflix` a folder in the
+    Netflix Prize's format. `models` are shown beside the papers' own. With `ratings`, the experiments run on
+    them in place of `dataset`, and `items` is their content.
     """
     started = time.perf_counter()
     chosen = _chosen([names] if isinstance(names, str) else list(names))
