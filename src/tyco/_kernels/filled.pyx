@@ -1,0 +1,152 @@
+"""Neighbourhoods on a matrix whose gaps were filled, where a neighbour need not have rated the target.
+
+Neighbour v's filled value for target t is table[group[v], t] (NaN for none), unless `real` (targets ×
+neighbours) holds a rating there. Each anchor's possible neighbours are a row of `lists`.
+"""
+
+from cython.parallel cimport prange, threadid
+from libc.stdint cimport int32_t, int64_t
+
+from tyco._kernels.nearest cimport Shortlist, Sparse, nearest, sparse
+
+
+cdef struct Matrix:
+    Sparse real
+    const float* table
+    int64_t group_step
+    int64_t target_step
+    const int32_t* group
+    const float* means
+    bint relative  # the table holds deviations from the neighbour's mean, not ratings
+    float real_weight
+    float filled_weight
+
+
+cdef struct Request:
+    const int32_t* target
+    const int64_t* order
+    int64_t k
+    float* weighted
+    float* weight
+    int32_t* count
+
+
+def scratch_size(int64_t n):
+    """The floats that one thread needs, all zero at first."""
+    return 6 * (n + 8)
+
+
+cdef Shortlist shortlist_at(float* memory, int64_t n) noexcept nogil:
+    return Shortlist(memory, <int32_t*>(memory + n + 8))
+
+
+cdef void answer(
+    const Matrix* m, const Request* r, const int32_t* numbers, const float* similarity, int64_t size,
+    int64_t begin, int64_t end, float* memory, int64_t n,
+) noexcept nogil:
+    # The list fills places 1..size. Place 0 takes the ratings of all who are not listed, which spares a branch.
+    cdef Shortlist shortlist = shortlist_at(memory, n)
+    cdef float* weights = memory + 2 * (n + 8)
+    cdef float* deviations = weights + n + 8
+    cdef float* real_weights = deviations + n + 8
+    cdef int32_t* places = <int32_t*>(real_weights + n + 8)
+    cdef const float* column
+    cdef int64_t query, target, place, entry, chosen
+    cdef double weighted, weight
+    cdef float value
+    for place in range(size):
+        places[numbers[place]] = <int32_t>(place + 1)
+        real_weights[place + 1] = similarity[place] * m.real_weight
+
+    for query in range(begin, end):
+        target = r.target[r.order[query]]
+        column = m.table + target * m.target_step
+        for place in range(size):
+            value = column[(m.group[numbers[place]] if m.group else numbers[place]) * m.group_step]
+            deviations[place + 1] = value if m.relative else value - m.means[numbers[place]]
+            weights[place + 1] = similarity[place] * m.filled_weight * (value == value)
+        if m.real.offsets:
+            for entry in range(m.real.offsets[target], m.real.offsets[target + 1]):
+                place = places[m.real.index[entry]]
+                deviations[place] = m.real.value[entry] - m.means[m.real.index[entry]]
+                weights[place] = real_weights[place]
+        chosen = nearest(weights + 1, NULL, size, r.k, 0, shortlist)
+        weighted = weight = 0
+        for place in range(chosen):
+            weighted += <double>shortlist.similarity[place] * deviations[shortlist.place[place] + 1]
+            weight += shortlist.similarity[place]
+        r.weighted[r.order[query]] = <float>weighted
+        r.weight[r.order[query]] = <float>weight
+        r.count[r.order[query]] = <int32_t>chosen
+
+    for place in range(size):
+        places[numbers[place]] = 0
+
+
+def sums(
+    matrix, lists, batches, int64_t k, float[:, ::1] scratch, out, int64_t start, int64_t stop, int threads,
+):
+    """For each query, Σ w · (value − mean), Σ w and the count over the k neighbours of highest w.
+
+    w is the similarity times the weight of a real or a filled value. start..stop count batches.
+    """
+    cdef const float[:, :] table = matrix.table
+    cdef const float[::1] means = matrix.means
+    cdef const int32_t[::1] group = matrix.group, anchor = batches.anchor, target = batches.target
+    cdef const int64_t[::1] offsets = batches.offsets, order = batches.order
+    cdef float[::1] weighted = out.weighted, weight = out.weight
+    cdef int32_t[::1] count = out.count
+    cdef Sparse listed = sparse(lists)
+    cdef Matrix m
+    cdef Request r
+    m.real.offsets = NULL
+    if matrix.real is not None:
+        m.real = sparse(matrix.real)
+    m.table, m.group_step, m.target_step = &table[0, 0], table.strides[0] // 4, table.strides[1] // 4
+    m.group, m.means, m.relative = NULL, &means[0], matrix.relative
+    if group is not None:
+        m.group = &group[0]
+    m.real_weight, m.filled_weight = matrix.real_weight, matrix.filled_weight
+    r.target, r.order, r.k = &target[0], &order[0], k
+    r.weighted, r.weight, r.count = &weighted[0], &weight[0], &count[0]
+    cdef int64_t batch, first, n = means.shape[0]
+    for batch in prange(start, stop, nogil=True, num_threads=threads, schedule="dynamic", chunksize=2):
+        first = listed.offsets[anchor[batch]]
+        answer(
+            &m, &r, listed.index + first, listed.value + first, min(listed.offsets[anchor[batch] + 1] - first, n),
+            offsets[batch], offsets[batch + 1], &scratch[threadid(), 0], n,
+        )
+
+
+cdef void keep_row(float* row, int64_t n, int64_t k, float floor, Shortlist shortlist) noexcept nogil:
+    cdef int64_t place, chosen = nearest(row, NULL, n, k, floor, shortlist)
+    for place in range(n):
+        row[place] = 0
+    for place in range(chosen):
+        row[shortlist.place[place]] = shortlist.similarity[place]
+
+
+def keep_nearest(
+    float[:, ::1] similarity, int64_t k, float floor, float[:, ::1] scratch, int64_t start, int64_t stop, int threads,
+):
+    """Zero all but the k highest similarities above `floor` in each row."""
+    cdef int64_t row, n = similarity.shape[1]
+    for row in prange(start, stop, nogil=True, num_threads=threads, schedule="static"):
+        keep_row(&similarity[row, 0], n, k, floor, shortlist_at(&scratch[threadid(), 0], n))
+
+
+cdef void multiply_row(const Sparse* left, const Sparse* right, int64_t row, float* out) noexcept nogil:
+    cdef int64_t own, entry
+    cdef float factor
+    for own in range(left.offsets[row], left.offsets[row + 1]):
+        factor = left.value[own]
+        for entry in range(right.offsets[left.index[own]], right.offsets[left.index[own] + 1]):
+            out[right.index[entry]] += factor * right.value[entry]
+
+
+def multiply(left, right, float[:, ::1] out, int64_t start, int64_t stop, int threads):
+    """out += left · right, for two sparse matrices."""
+    cdef Sparse a = sparse(left), b = sparse(right)
+    cdef int64_t row
+    for row in prange(start, stop, nogil=True, num_threads=threads, schedule="dynamic", chunksize=4):
+        multiply_row(&a, &b, row, &out[row, 0])

@@ -1,0 +1,126 @@
+"""The neighbourhood formula on real ratings, from either side, and the base class of the models that use it."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from tyco._kernels.threads import Run
+from tyco.arrays import Floats, Numbers
+from tyco.data.rows import Rows
+from tyco.models.contract.model import Model
+from tyco.models.contract.options import between, whole
+from tyco.models.contract.records import Call, Estimate, Evidence, Queries, Reasons, State
+from tyco.models.knn.similarity import EVERY, Similarity, nearest
+from tyco.models.neighbourhood import blend, evidence
+
+Side = Literal["user", "item"]
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbourhood:
+    """mean + Σ sim · (rating − neighbour's mean) / (Σ |sim| + shrink) over the k nearest candidates.
+
+    On the user side the candidates are the item's raters; on the item side, the user's rated items.
+    """
+
+    side: Side
+    similarity: Similarity
+    candidates: Rows
+    own_means: Floats | None = None
+    """By anchor. Without means, the formula is the weighted mean of the ratings themselves."""
+    means: Floats | None = None
+    """By neighbour."""
+    k: int = EVERY
+    floor: float = 0.0
+    """What a neighbour's similarity must exceed."""
+    shrink: float = 0.0
+    base_name: str = ""
+
+    def oriented(self, user: Any, item: Any) -> tuple[Any, Any]:
+        """The anchor, then the target."""
+        return (user, item) if self.side == "user" else (item, user)
+
+    def estimate(self, queries: Queries, run: Run) -> Estimate:
+        anchor, target = self.oriented(queries.user, queries.item)
+        sums = self.similarity.sums(anchor, target, self.candidates, self.means, self.k, self.floor, run)
+        return blend(0.0 if self.own_means is None else self.own_means[anchor], sums, self.shrink)
+
+    def reasons(self, user: int, item: int, run: Run) -> Reasons:
+        anchor, target = self.oriented(user, item)
+        numbers, ratings = self.candidates.row(target)
+        weights = nearest(self.similarity.row(anchor, run)[numbers][None], self.k, self.floor, run)[0]
+        if self.own_means is None or self.means is None:
+            # A weighted mean reads best as a shift from the plain one.
+            name, base = (
+                average_of("item" if self.side == "user" else "user"),
+                float(ratings.mean(dtype=float)),
+            )
+            deviations = ratings.astype(float) - base
+        else:
+            name, base = self.base_name or average_of(self.side), float(self.own_means[anchor])
+            deviations = ratings.astype(float) - self.means[numbers]
+        used = weights != 0
+        found = evidence(numbers[used], weights[used], ratings[used], deviations[used], self.shrink)
+        return reasons_from(self.side, name, base, found)
+
+
+@dataclass(eq=False, repr=False)
+class NeighbourModel(Model[State]):
+    """A model that is one `Neighbourhood`."""
+
+    _side: ClassVar[Side]
+
+    @abstractmethod
+    def _neighbourhood(self, call: Call[State]) -> Neighbourhood: ...
+
+    def _estimate(self, call: Call[State], queries: Queries) -> Estimate:
+        return self._neighbourhood(call).estimate(queries, call.run)
+
+    def _reasons(self, call: Call[State], user: int, item: int) -> Reasons:
+        return self._neighbourhood(call).reasons(user, item, call.run)
+
+    def _user_similarity(self, call: Call[State], user: int) -> Floats:
+        if self._side != "user":
+            return super()._user_similarity(call, user)
+        return self._neighbourhood(call).similarity.row(user, call.run)
+
+    def _item_similarity(self, call: Call[State], item: int) -> Floats:
+        if self._side == "item" and (row := self._neighbourhood(call).similarity.row(item, call.run)).any():
+            return row
+        return super()._item_similarity(call, item)
+
+
+def check_neighbourhood(n_neighbours: int, damping: float, shrink: float) -> None:
+    whole("n_neighbours", n_neighbours)
+    between("damping", damping, 0, 1e9)
+    between("shrink", shrink, 0)
+
+
+def average_of(side: Side) -> str:
+    return "their average rating" if side == "user" else "the item's average"
+
+
+def term_of(side: Side) -> str:
+    return "similar users" if side == "user" else "their ratings of similar items"
+
+
+def reasons_from(side: Side, base_name: str, base: float, found: Evidence) -> Reasons:
+    terms = {term_of(side): float(found.contribution.sum())}
+    if side == "user":
+        return Reasons(base_name, base, terms, neighbours=found)
+    return Reasons(base_name, base, terms, own_ratings=found)
+
+
+def deviations_of(rows: Rows, means: Floats) -> Rows:
+    """Each row less its mean."""
+    return rows.with_values(rows.value - means.repeat(rows.counts))
+
+
+def ones_like(rows: Rows) -> Rows:
+    return rows.with_values(np.ones(len(rows.value), np.float32))
+
+
+def everyone(count: int) -> Numbers:
+    return np.arange(count, dtype=np.int32)

@@ -1,0 +1,179 @@
+"""Similarities between users or between items, found when they are needed and never stored as n × n."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tyco._kernels import corating, filled
+from tyco._kernels.threads import Run
+from tyco.arrays import Doubles, Flags, Floats, Numbers
+from tyco.data.rows import Rows, offsets_of
+from tyco.models.contract.records import Call
+from tyco.models.contract.training import Training
+from tyco.models.knn.batches import Batches, blocks
+from tyco.models.neighbourhood import Sums
+
+EVERY = 2**31 - 1
+"""A number of neighbours that leaves none out."""
+NO_FLOOR = -math.inf
+"""Lets negative similarities in, once the positive ones run out."""
+
+
+class Pearson(NamedTuple):
+    """Correlation over co-ratings, centred on their own means, times min(co-ratings, damping) / damping."""
+
+    unit: float
+    shift: float
+    damping: float
+
+    @classmethod
+    def on(cls, data: Training, damping: float) -> "Pearson":
+        # A power of two and a round centre, so that sums of whole or half stars stay exact.
+        unit = 2.0 ** -min(max(round(math.log2(data.deviation)), -120), 120)
+        return cls(unit, -round(2 * data.mean * unit) / 2, damping)
+
+
+class Groups(NamedTuple):
+    """Dense vectors beside the sparse rows, padded with zeros to a multiple of eight."""
+
+    of_anchors: Floats
+    of_neighbours: Floats
+    share: float = 0.0
+    """The weight of their dot product, against 1 − share for the rows' similarity."""
+    appended: int = 0
+    """Or, how many of their places count as further co-ratings."""
+
+
+@dataclass(frozen=True, eq=False)
+class Similarity:
+    """How like each of `neighbours` any of `anchors` is."""
+
+    anchors: Rows
+    neighbours: Rows
+    columns: Rows
+    """`neighbours`, transposed."""
+    pearson: Pearson | None = None
+    """None takes the dot product, which is the cosine of rows of unit length."""
+    itself: Numbers | None = None
+    """Each anchor's own number among the neighbours, or -1; None if they are numbered alike."""
+    groups: Groups | None = None
+
+    def __post_init__(self) -> None:
+        fits = self.anchors.n_columns == self.neighbours.n_columns == len(self.columns)
+        if self.groups is not None:
+            width = self.groups.of_neighbours.shape[1]
+            shapes = self.groups.of_anchors.shape, self.groups.of_neighbours.shape
+            fits &= shapes == ((len(self.anchors), width), (len(self.neighbours), width))
+        if not fits or self.columns.n_columns != len(self.neighbours):
+            raise ValueError("the matrices of a similarity differ in shape")
+
+    @classmethod
+    def of_users(cls, call: Call[Any], damping: float) -> "Similarity":
+        """Pearson, from the askers to the stored users."""
+        data = call.data
+        return cls(call.rated, data.by_user, data.by_item, Pearson.on(data, damping), call.stored)
+
+    @classmethod
+    def of_items(cls, data: Training, damping: float) -> "Similarity":
+        return cls(data.by_item, data.by_item, data.by_user, Pearson.on(data, damping))
+
+    def row(self, anchor: int, run: Run) -> Floats:
+        return self.rows(np.array([anchor], np.int32), run)[0]
+
+    def rows(self, anchors: Numbers, run: Run) -> Floats:
+        """anchors × neighbours; 0 from an anchor to itself."""
+        rows = np.empty((len(anchors), len(self.neighbours)), np.float32)
+        work = self._work(anchors, len(self.neighbours))
+        scratch = self._scratch(run.threads_for(work[-1]))
+        for slab in run.slabs(work, 1):
+            corating.rows(self, anchors, scratch, rows, *slab)
+        return rows
+
+    def lists(self, anchors: Numbers, k: int, floor: float, run: Run, among: Flags | None = None) -> Rows:
+        """Each anchor's `k` nearest neighbours, out of those in `among` whose similarity exceeds `floor`."""
+        parts = []
+        for part in blocks(len(anchors), len(self.neighbours)):
+            rows = self.rows(anchors[part], run)
+            parts.append(Rows.from_dense(nearest(rows if among is None else rows * among, k, floor, run)))
+        return stacked(parts)
+
+    def sums(
+        self,
+        anchor: Numbers,
+        target: Numbers,
+        candidates: Rows,
+        bases: Floats | None,
+        k: int,
+        floor: float,
+        run: Run,
+    ) -> Sums:
+        """The neighbourhood formula's sums, over the anchor's `k` nearest in the target's row of `candidates`."""
+        batches, sums = Batches.of(anchor, target), Sums.zeros(len(anchor))
+        asked = np.add.reduceat(candidates.counts[target][batches.order], batches.offsets[:-1])
+        work = self._work(batches.anchor, asked + 10 * np.diff(batches.offsets))
+        similarity = self._narrowed(candidates, target) if len(batches.anchor) > 100 else self
+        scratch = self._scratch(run.threads_for(work[-1]))
+        for slab in run.slabs(work, 1):
+            corating.sums(similarity, batches, candidates, bases, k, floor, scratch, sums, *slab)
+        return sums
+
+    def _narrowed(self, candidates: Rows, target: Numbers) -> "Similarity":
+        """Without the co-ratings of neighbours that no query can use, if those are most of them.
+
+        Scoring every item for one user then costs the rows of that user's items, not the whole matrix.
+        """
+        targets = np.zeros(len(candidates), bool)
+        targets[target] = True
+        if candidates.counts[targets].sum() > len(self.neighbours) / 2:
+            return self
+        used = candidates.take(np.flatnonzero(targets)).index
+        numbers = np.full(len(self.neighbours), -1)
+        numbers[used] = used
+        return replace(self, columns=self.neighbours.take(numbers).transposed())
+
+    def _work(self, anchors: Numbers, compared: int | NDArray[Any]) -> Doubles:
+        """A running total of the nanoseconds that these anchors take, roughly."""
+        if len(anchors) == 1:
+            return np.array([0.0, 1.0])
+        lengths = self.columns.counts.astype(np.float64)
+        usual_length = np.square(lengths).sum() / max(len(self.columns.index), 1)  # as an entry sees it
+        width = 0 if self.groups is None else self.groups.of_anchors.shape[1]
+        work = np.zeros(len(anchors) + 1)
+        np.cumsum(self.anchors.counts[anchors] * usual_length / 2 + compared * (2 + width / 8), out=work[1:])
+        return work
+
+    def _scratch(self, threads: int) -> Floats:
+        return np.zeros((threads, corating.scratch_size(*self.neighbours.shape)), np.float32)
+
+
+def nearest(similarity: Floats, k: int, floor: float, run: Run) -> Floats:
+    """Zero, in place, all but each row's `k` highest similarities above `floor`. Ties go to the first."""
+    n_rows, n = similarity.shape
+    scratch = np.empty((run.threads, filled.scratch_size(n)), np.float32)
+    for slab in run.slabs(n_rows, 2 * n):
+        filled.keep_nearest(similarity, k, floor, scratch, *slab)
+    return similarity
+
+
+def product(left: Rows, right: Rows, run: Run) -> Floats:
+    """The dense product of two sparse matrices."""
+    if left.n_columns != len(right):
+        raise ValueError(f"cannot multiply shapes {left.shape} and {right.shape}")
+    cells = np.zeros((len(left), right.n_columns), np.float32)
+    for slab in run.slabs(left.offsets, 2 + len(right.index) / max(len(right), 1)):
+        filled.multiply(left, right, cells, *slab)
+    return cells
+
+
+def stacked(parts: list[Rows]) -> Rows:
+    if len(parts) == 1:
+        return parts[0]
+    offsets = offsets_of(np.concatenate([part.counts for part in parts]))
+    index, value = (
+        np.concatenate([part.index for part in parts]),
+        np.concatenate([part.value for part in parts]),
+    )
+    return Rows(offsets, index, value, parts[0].n_columns)
