@@ -9,6 +9,10 @@ class NotFittedError(InputError, AttributeError):
     """A model was used before `fit`."""
 
 
+class NoGroupsError(InputError, AttributeError):
+    """Groups or typicality were asked of a model that has none."""
+
+
 class ModelFileError(InputError):
     """A file that is not a whole, unaltered model in a format that this release reads."""
 

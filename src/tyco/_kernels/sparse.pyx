@@ -3,7 +3,7 @@
 from cython.parallel cimport prange
 from libc.stdint cimport int32_t, int64_t
 
-from tyco._kernels.lanes cimport fill, fma, lanes, load, store
+from tyco._kernels.lanes cimport fill, fma, lanes, load, store, total
 
 
 def count(const int32_t[::1] key, int64_t[::1] counts):
@@ -132,3 +132,25 @@ def row_sums(
         for entry in range(offsets[row], offsets[row + 1]):
             running = running + value[entry]
         out[row] = running
+
+
+cdef inline float dot(const float* left, const float* right, int64_t width) noexcept nogil:
+    cdef lanes sums = fill(0)
+    cdef float rest = 0
+    cdef int64_t block, column
+    for block in range(width // 8):
+        sums = fma(load(left + 8 * block), load(right + 8 * block), sums)
+    for column in range(width - width % 8, width):
+        rest += left[column] * right[column]
+    return total(sums) + rest
+
+
+def dots(
+    const int64_t[::1] offsets, const int32_t[::1] index, const float[:, ::1] left, const float[:, ::1] right,
+    float[::1] out, int64_t start, int64_t stop, int threads,
+):
+    """out[entry] = left[its row] · right[its column]"""
+    cdef int64_t row, entry
+    for row in prange(start, stop, nogil=True, num_threads=threads, schedule="dynamic", chunksize=64):
+        for entry in range(offsets[row], offsets[row + 1]):
+            out[entry] = dot(&left[row, 0], &right[index[entry], 0], left.shape[1])

@@ -44,6 +44,13 @@ class Run:
         """The threads worth starting for this much work."""
         return self.threads if nanoseconds > SMALL_NANOSECONDS else 1
 
+    def scratch(self, floats: int) -> NDArray[np.float32]:
+        """A row of at least `floats` for each thread, aligned so that no two share a cache line."""
+        width = -(-floats // 32) * 32
+        room = np.empty(self.threads * width + 16, np.float32)
+        skip = -room.__array_interface__["data"][0] % 64 // 4
+        return room[skip : skip + self.threads * width].reshape(self.threads, width)
+
     def slabs(self, rows: int | NDArray[Any], nanoseconds: float) -> Iterator[Slab]:
         """Cut rows into slabs of about 100 ms.
 

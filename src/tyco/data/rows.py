@@ -45,7 +45,9 @@ class Rows:
         return cls(np.zeros(n_rows + 1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32), n_columns)
 
     @classmethod
-    def from_entries(cls, row: ArrayLike, column: ArrayLike, value: ArrayLike, shape: tuple[int, int]) -> "Rows":
+    def from_entries(
+        cls, row: ArrayLike, column: ArrayLike, value: ArrayLike, shape: tuple[int, int]
+    ) -> "Rows":
         """Sort entries into rows. A repeated cell stays repeated, in the order given."""
         return cls.grouped(column, row, value, (shape[1], shape[0])).transposed()
 
@@ -137,6 +139,15 @@ class Rows:
         for slab in run.slabs(self.offsets, 1 + matrix.shape[1] / 16):
             sparse.multiply(self.offsets, self.index, value, matrix, product, *slab)
         return product if dense.ndim == 2 else product[:, 0]
+
+    def dots(self, left: Floats, right: Floats, run: Run = SERIAL) -> Floats:
+        """left · rightᵀ at the entries alone."""
+        if (len(left), len(right)) != self.shape or left.shape[1] != right.shape[1]:
+            raise ValueError(f"factors of shapes {left.shape} and {right.shape} do not fit {self.shape}")
+        products = np.empty(len(self.index), np.float32)
+        for slab in run.slabs(self.offsets, 2 + left.shape[1] / 8):
+            sparse.dots(self.offsets, self.index, left, right, products, *slab)
+        return products
 
     def sums(self, run: Run = SERIAL) -> Doubles:
         sums = np.empty(len(self))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tyco._kernels.threads import Run
 from tyco.arrays import Doubles, Flags, Floats, Numbers
 from tyco.data.rows import Rows
+from tyco.groups.grouping import Group as Group
 
 if TYPE_CHECKING:
     from tyco.models.contract.biases import Biases
@@ -91,11 +92,9 @@ class Evidence(NamedTuple):
     contribution: Doubles
     """What each adds to the prediction."""
 
-
-class Group(NamedTuple):
-    name: str
-    user_typicality: float
-    item_typicality: float
+    @classmethod
+    def none(cls) -> "Evidence":
+        return cls(np.zeros(0, np.int32), np.zeros(0, np.float32), np.zeros(0, np.float32), np.zeros(0))
 
 
 @dataclass(frozen=True)

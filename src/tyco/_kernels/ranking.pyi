@@ -1,0 +1,25 @@
+from tyco.arrays import Flags, Floats, Longs, Numbers
+
+def strike(scores: Floats, user: Numbers, offsets: Longs, index: Numbers) -> None: ...
+def top(
+    scores: Floats,
+    allowed: Flags | None,
+    out_index: Numbers,
+    out_score: Floats,
+    start: int,
+    stop: int,
+    threads: int,
+) -> None: ...
+def votes(
+    near_offsets: Longs,
+    near: Numbers,
+    similarity: Floats,
+    offsets: Longs,
+    item: Numbers,
+    rating: Floats,
+    zero: float,
+    scores: Floats,
+    start: int,
+    stop: int,
+    threads: int,
+) -> None: ...

@@ -1,0 +1,121 @@
+"""What a model supplies. Only `_learn` and `_estimate` are required; everything here sees numbers, not ids."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tyco._kernels.threads import Run
+from tyco.arrays import Doubles, Floats, Numbers
+from tyco.data.rows import Rows
+from tyco.groups.grouping import Grouping
+from tyco.groups.properties import Encoder
+from tyco.models.contract.estimator import Estimator
+from tyco.models.contract.options import whole
+from tyco.models.contract.records import Call, Change, Estimate, Queries, Reasons, State
+from tyco.models.contract.training import Training
+
+MOST_THREADS = 1024  # OpenMP ends the process when it cannot start a thread
+
+
+@dataclass(eq=False, repr=False)
+class Method(Estimator, ABC, Generic[State]):
+    _estimates_unknown: ClassVar[bool] = False
+    """Whether `_estimate` also takes the pairs whose user or item is -1."""
+
+    def _check(self) -> None:
+        """Raise `InputError` for a bad option."""
+
+    def _check_all(self) -> None:
+        self._run()
+        whole("random_state", self.random_state, 0, 2**32 - 1)
+        self._check()
+
+    def _run(self) -> Run:
+        if self.n_threads is not None:
+            whole("n_threads", self.n_threads, 1, MOST_THREADS)
+        return Run.on(self.n_threads)
+
+    @abstractmethod
+    def _learn(self, data: Training, run: Run) -> State:
+        """The fitted state: a frozen dataclass of arrays and scalars. The return annotation is how it is loaded."""
+
+    @abstractmethod
+    def _estimate(self, call: Call[State], queries: Queries) -> Estimate:
+        """Predictions for at least one pair. A user or item may have no ratings."""
+
+    def _fold_in(self, call: Call[State]) -> State:
+        """`call.state`, with per-user arrays that have one row for each row of `call.rated`."""
+        return call.state
+
+    def _revise(self, state: State, before: Training, data: Training, change: Change, run: Run) -> State:
+        """The state after an `update`."""
+        return self._learn(data, run)
+
+    def _rank(self, call: Call[State], users: Numbers) -> Floats:
+        """A new users × items array of finite scores, for users who have ratings."""
+        n_items = call.data.n_items
+        queries = Queries(users.repeat(n_items), np.tile(np.arange(n_items, dtype=np.int32), len(users)))
+        value = self._estimate(call, queries).value
+        value = np.where(np.isfinite(value), value, call.biases.of(queries.user, queries.item))
+        return appeal(call.data, value.reshape(len(users), n_items))
+
+    def _details(self, call: Call[State], queries: Queries, prediction: Doubles) -> dict[str, NDArray[Any]]:
+        """More columns for `predict_details`. The queries may hold -1."""
+        return {}
+
+    def _reasons(self, call: Call[State], user: int, item: int) -> Reasons:
+        """Why the model predicts what it does, for a pair that it has evidence on."""
+        value = self._estimate(call, Queries(np.array([user], np.int32), np.array([item], np.int32))).value
+        return reasons_from_biases(call, user, item, float(value[0]))
+
+    def _user_similarity(self, call: Call[State], user: int) -> Floats:
+        """An asker's similarity to every stored user."""
+        return _rating_cosines(call, call.data.by_user, *call.rated.row(user))
+
+    def _item_similarity(self, call: Call[State], item: int) -> Floats:
+        """An item's similarity to every item: by who rated it, else by its content."""
+        data = call.data
+        if data.by_item.counts[item] == 0 and data.catalogue is not None and data.catalogue.has_content:
+            properties = Encoder.fit(data.catalogue).encode(data.catalogue)
+            return properties.times(properties.take(np.array([item])).to_dense()[0], call.run)
+        return _rating_cosines(call, data.by_item, *data.by_item.row(item))
+
+    def _groups(self, call: Call[State]) -> Grouping | None:
+        """The model's item groups, if it has any."""
+        return None
+
+
+def appeal(data: Training, prediction: NDArray[np.floating[Any]]) -> Floats:
+    """Popularity × exp(standardised prediction), over a last axis of all items.
+
+    A predicted rating alone ranks obscure items first, and does worse than plain popularity.
+    """
+    standardised = (np.clip(prediction, data.scale.low, data.scale.high) - data.mean) / data.deviation
+    return ((data.popularity + 1) * np.exp(np.clip(standardised, -20, 20))).astype(np.float32)
+
+
+def reasons_from_biases(call: Call[Any], user: int, item: int, value: float) -> Reasons:
+    """`value` as the biases, and whatever the model adds to them."""
+    biases = call.biases
+    terms = {
+        "how this user rates": float(biases.user[user]) if user >= 0 else 0.0,
+        "how this item is rated": float(biases.item[item]) if item >= 0 else 0.0,
+    }
+    remainder = value - biases.mean - sum(terms.values())
+    if abs(remainder) > 1e-6 * call.data.scale.span:
+        terms["the model's own estimate"] = remainder
+    return Reasons("the average rating", biases.mean, terms)
+
+
+def _rating_cosines(call: Call[Any], rows: Rows, columns: Numbers, ratings: Floats) -> Floats:
+    """Cosines of one row with all `rows`, on ratings shifted to be positive like those of 1 to 5."""
+    scale = call.data.scale
+    zero = scale.low - scale.span / 4
+    target = np.zeros(rows.n_columns, np.float32)
+    target[columns] = (ratings - zero) / scale.span
+    shifted = rows.with_values((rows.value - zero) / scale.span)
+    lengths = np.sqrt(shifted.with_values(np.square(shifted.value)).sums(call.run) * np.square(target).sum())
+    return np.minimum(shifted.times(target, call.run) / np.maximum(lengths, 1e-30), 1).astype(np.float32)

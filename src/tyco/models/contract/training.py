@@ -1,0 +1,154 @@
+"""The ratings and content that a model learns from, numbered and indexed both ways."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tyco.arrays import Doubles, Flags, Floats, Longs, Numbers
+from tyco.data.catalogue import Catalogue, Items, Users
+from tyco.data.ids import Ids
+from tyco.data.ratings import Ratings
+from tyco.data.rows import Rows, tally
+from tyco.data.scale import Scale
+from tyco.errors import InputError
+from tyco.models.contract.records import Queries
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    users: Ids
+    items: Ids
+    by_user: Annotated[Rows, "user item"]
+    by_item: Annotated[Rows, "item user"]
+    times: Doubles | None
+    """The time of each entry of `by_user`."""
+    seen_only: Annotated[Rows, "user item"]
+    scale: Scale
+    catalogue: Items | None = None
+    attributes: Users | None = None
+
+    @classmethod
+    def of(
+        cls, ratings: Ratings, items: Items | None = None, users: Users | None = None, *, check: bool = True
+    ) -> "Training":
+        """With `check`, content whose ids do not match the ratings' is refused."""
+        if len(ratings) == 0:
+            raise InputError("there are no ratings to learn from")
+        user_ids, user, seen_user = _in_use(ratings.users, ratings.user, ratings.seen_user, users, check)
+        item_ids, item, seen_item = _in_use(ratings.items, ratings.item, ratings.seen_item, items, check)
+        shape = len(user_ids), len(item_ids)
+        by_user, times = timed_rows(user, item, ratings.rating, ratings.time, shape)
+        return cls(
+            user_ids,
+            item_ids,
+            by_user,
+            by_user.transposed(),
+            times,
+            Rows.from_entries(seen_user, seen_item, np.zeros(len(seen_user)), shape),
+            ratings.scale,
+            None if items is None else items.aligned(item_ids),
+            None if users is None else users.aligned(user_ids),
+        )
+
+    @property
+    def n_users(self) -> int:
+        return len(self.by_user)
+
+    @property
+    def n_items(self) -> int:
+        return len(self.by_item)
+
+    @property
+    def n_ratings(self) -> int:
+        return len(self.by_user.value)
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.by_user.sums().sum() / self.n_ratings)
+
+    @cached_property
+    def deviation(self) -> float:
+        """The ratings' standard deviation; never 0, so that it can divide."""
+        values, block = self.by_user.value, 1 << 16
+        squares = sum(
+            np.square(values[start : start + block] - np.float32(self.mean)).sum(dtype=np.float64)
+            for start in range(0, len(values), block)
+        )
+        return float(np.sqrt(squares / len(values))) or 1.0
+
+    @cached_property
+    def popularity(self) -> Longs:
+        """How many users rated or saw each item."""
+        return self.by_item.counts + tally(self.seen_only.index, self.n_items)
+
+    def titles(self, items: Numbers) -> NDArray[np.object_]:
+        """Each item's title, or "" where it has none."""
+        titles = np.full(len(items), "", object)
+        if self.catalogue is not None and self.catalogue.titles is not None:
+            titles[items >= 0] = self.catalogue.titles.take(items[items >= 0])
+        return titles
+
+    def keeping(self, keep: Flags) -> "Training":
+        """Only the entries of `by_user` that `keep` marks, in the same numbering."""
+        by_user = self.by_user.select(keep)
+        times = None if self.times is None else self.times[keep]
+        return replace(self, by_user=by_user, by_item=by_user.transposed(), times=times)
+
+    def sample(self, count: int, seed: int) -> tuple[Longs, Queries]:
+        """Up to `count` random ratings, never all: their places in `by_user`, and their pairs."""
+        count = min(count, self.n_ratings - 1)
+        places = np.sort(np.random.default_rng(seed).choice(self.n_ratings, count, replace=False))
+        user = (np.searchsorted(self.by_user.offsets, places, side="right") - 1).astype(np.int32)
+        times = None if self.times is None else self.times[places]
+        return places, Queries(user, self.by_user.index[places], times)
+
+    def holding_out(self, count: int, seed: int) -> tuple["Training", Queries, Floats]:
+        """The data without `count` random ratings, their pairs, and those ratings."""
+        places, queries = self.sample(count, seed)
+        keep = np.ones(self.n_ratings, bool)
+        keep[places] = False
+        return self.keeping(keep), queries, self.by_user.value[places]
+
+    def check(self) -> None:
+        described = [(self.catalogue, self.n_items), (self.attributes, self.n_users)]
+        if (
+            (len(self.users), len(self.items)) != self.by_user.shape
+            or not 0 < self.n_ratings == len(self.by_item.value)
+            or (self.times is not None and self.times.shape != self.by_user.value.shape)
+            or any(content is not None and len(content.ids) != size for content, size in described)
+        ):
+            raise ValueError("its ratings, ids and content differ in size")
+
+
+def timed_rows(
+    row: Numbers, column: Numbers, rating: Floats, time: Doubles | None, shape: tuple[int, int]
+) -> tuple[Rows, Doubles | None]:
+    """Ratings as rows, and their times in the same order."""
+    if time is None:
+        return Rows.from_entries(row, column, rating, shape), None
+    # Each entry's place rides through the sort in the value's four bytes.
+    rows = Rows.from_entries(row, column, np.arange(len(row), dtype=np.int32).view(np.float32), shape)
+    order = rows.value.view(np.int32)
+    return rows.with_values(rating[order]), time[order]
+
+
+def _in_use(
+    ids: Ids, rated: Numbers, seen: Numbers, content: Catalogue | None, check: bool
+) -> tuple[Ids, Numbers, Numbers]:
+    """The ids that occur in the rows or the content, and the rows renumbered to them.
+
+    A split's training half still lists the ids of its test half, which a fit must not learn of.
+    """
+    occurs = (tally(rated, len(ids)) + tally(seen, len(ids))) > 0
+    used = ids if occurs.all() else ids.subset(occurs)
+    if content is not None:
+        if check:
+            content.check_matches(used)
+        used = used.union(content.ids)
+    if occurs.all() and len(used) == len(ids):
+        return ids, rated, seen
+    number = used.renumber(ids)
+    return used, number[rated], number[seen]
