@@ -1,0 +1,1 @@
+"""TyCoPlus. model.py reads as the method; each other file is one of its parts."""

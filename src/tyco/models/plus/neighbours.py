@@ -1,0 +1,141 @@
+"""Corrections to taste from the user's own residuals: on similar items, and around the same time."""
+
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from tyco._kernels import residual
+from tyco._kernels.threads import Run
+from tyco.arrays import Doubles, Flags, Floats, Longs, Numbers
+from tyco.data.rows import Rows, offsets_of
+from tyco.models.contract.records import Queries, carried
+from tyco.models.plus.beliefs import residuals
+from tyco.models.plus.taste import Taste
+
+# Chosen on validation cuts of the training ratings of four data sets, the same for all.
+DAMPING, AGREEMENT, ALIGNMENT = 50.0, 0.8, 0.5
+RARITY_PRIOR = 1.0
+POWER = 3
+TIME_SHRINK = 4.0
+TIME_SCALES = np.array(
+    [2, 15, 100, 700, 6e3, 8e4, 1e6, 2e7], np.float32
+)  # seconds: a click to most of a year
+
+MOST_RATINGS = 12_000_000  # beyond this, a sample of users shows which items go together
+LONGEST_ROW = 2_000  # a user costs the square of their count, so longer rows are thinned
+
+
+class Sums(NamedTuple):
+    """For each query, in standard units."""
+
+    taste: Floats
+    weighted: Floats
+    """Σ weight · residual, over the item's neighbours that the user rated"""
+    weight: Floats
+    recent: Floats | None
+    """queries × TIME_SCALES: the user's mean residual around the query's time"""
+
+
+@dataclass(frozen=True, eq=False)
+class ItemNeighbours:
+    """Items are close if the same people rate them, their residuals agree, and their factors point the same way."""
+
+    item: Annotated[Numbers, "item near"]
+    weight: Annotated[Floats, "item near"]
+    """Descending; a short list ends in zeros."""
+
+    @classmethod
+    def fit(
+        cls, by_user: Rows, hidden: Longs, taste: Taste, length: int, run: Run, seed: int
+    ) -> "ItemNeighbours":
+        """From the ratings of `by_user`, but for the entries at the places `hidden`."""
+        shape = by_user.n_columns, length
+        lists = cls(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
+        if length:
+            users, sample = _sample(by_user, np.arange(len(by_user)), hidden, seed)
+            items = np.arange(shape[0], dtype=np.int32)
+            lists._find(items, users, sample, None, taste, run)
+        return lists
+
+    def revised(
+        self, by_user: Rows, by_item: Rows, was: Numbers, grown: Numbers, taste: Taste, run: Run
+    ) -> "ItemNeighbours":
+        """In the new numbering, with fresh lists for the `grown` items."""
+        if not len(grown) and len(was) == len(self.item):
+            return self
+        now = np.flatnonzero(was >= 0).astype(np.int32)
+        item = self.item if len(was) == len(self.item) else now[self.item]
+        lists = ItemNeighbours(carried(item, was), carried(self.weight, was))
+        if len(grown) and self.item.shape[1]:
+            raters = np.unique(by_item.take(grown).index)
+            users, sample = _sample(by_user, raters, np.zeros(0, np.int64), 0)
+            lists._find(grown, users, sample, by_item.counts, taste, run)
+        return lists
+
+    def sums(self, rated: Rows, times: Doubles | None, queries: Queries, taste: Taste, run: Run) -> Sums:
+        """`rated`, `times` and the users of `taste` are the askers'."""
+        n, time = len(queries.user), None if times is None else queries.time
+        out = np.zeros((n, 3), np.float32)
+        recent = None if time is None else np.zeros((n, len(TIME_SCALES)), np.float32)
+        ratings = rated.offsets, rated.index, rated.value, *taste.units
+        means = taste.users.beliefs.mean, taste.items.beliefs.mean
+        timing = times, np.square(TIME_SCALES), TIME_SHRINK
+        asked = queries.user.argsort(), queries.user, queries.item, time
+        cost = 100 + (0 if time is None else 4 * len(rated.index) / len(rated))
+        boards = np.zeros((run.threads_for(n * cost), 2 * rated.n_columns), np.float32)
+        for slab in run.slabs(n, cost):
+            residual.own_ratings(
+                *ratings, *means, self.item, self.weight, *timing, *asked, out, recent, boards, *slab
+            )
+        return Sums(out[:, 0], out[:, 1], out[:, 2], recent)
+
+    def _find(
+        self, items: Numbers, users: Longs, sample: Rows, counts: Longs | None, taste: Taste, run: Run
+    ) -> None:
+        """Write the lists of `items`. `sample` has the ratings of `users`; `counts` defaults to its own."""
+        user_beliefs, item_beliefs = taste.users.beliefs, taste.items.beliefs
+        by_user = residuals(sample, taste.units, user_beliefs.mean[users], item_beliefs.mean, run)
+        by_user.value[:] *= np.sqrt(user_beliefs.precision[users]).repeat(sample.counts)
+        by_item = by_user.transposed()
+        rarity = (((by_item.counts if counts is None else counts) + RARITY_PRIOR) ** -0.5).astype(np.float32)
+        matrices = (
+            by_user.offsets,
+            by_user.index,
+            by_user.value,
+            by_item.offsets,
+            by_item.index,
+            by_item.value,
+        )
+        rule = taste.directions(slice(-1)), rarity, DAMPING, AGREEMENT, ALIGNMENT
+        shape = len(items), self.item.shape[1]
+        near, closeness = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+        work = offsets_of(by_item.times(by_user.counts, run, pattern=True)[items].astype(np.int64) + 20)
+        boards = np.zeros((run.threads, 2 * len(by_item)), np.float32)
+        for slab in run.slabs(work, 2):
+            residual.nearest_items(*matrices, *rule, items, near, closeness, boards, *slab)
+        self.item[items], self.weight[items] = near, np.minimum(closeness, 100) ** POWER
+
+    def check(self) -> None:
+        if self.item.size and self.item.view(np.uint32).max() >= len(self.item):
+            raise ValueError("its lists of similar items are inconsistent")
+
+
+def _sample(by_user: Rows, users: Longs | Numbers, hidden: Longs, seed: int) -> tuple[Longs, Rows]:
+    """As many of `users` as the budget allows, and their rows without the `hidden` places."""
+    random = np.random.default_rng(seed)
+    share = MOST_RATINGS / max(1, by_user.counts[users].sum())
+    chosen = users[random.random(len(users)) < share].astype(np.int64)
+    keep: Flags = np.ones(len(by_user.index), bool)
+    keep[hidden] = False
+    rows = by_user
+    if len(chosen) < len(by_user):
+        offsets, places = by_user.places(chosen)
+        rows, keep = (
+            Rows(offsets, by_user.index[places], by_user.value[places], by_user.n_columns),
+            keep[places],
+        )
+    for row in np.flatnonzero(rows.counts > LONGEST_ROW):
+        count = rows.counts[row]
+        keep[rows.offsets[row] : rows.offsets[row + 1]] &= random.random(count) < LONGEST_ROW / count
+    return chosen, rows.select(keep)
