@@ -87,9 +87,10 @@ def _cause(error: Exception) -> str:
 
 
 def _in_flags(message: object) -> str:
-    """A library message, with the readers' options spelled as the command line spells them."""
+    """A library message, with options spelled as the command line spells them."""
     options = r"`(columns|scale|unrated|encoding|day_first|id|title|content)`"
-    return re.sub(options, lambda found: "--" + found[1].replace("_", "-"), str(message))
+    text = str(message).replace("import that class before loading it", "name its module with --import")
+    return re.sub(options, lambda found: "--" + found[1].replace("_", "-"), text)
 
 
 for _command in COMMANDS:

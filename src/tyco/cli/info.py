@@ -51,7 +51,9 @@ def info(
     readings = {name: repr(found) for name, found in read.items() if found is not None}
     if as_json:
         print(
-            json.dumps(facts | readings | ({} if groups is None else {"groups": groups.rows()}), default=repr)
+            json.dumps(
+                facts | readings | ({} if groups is None else {"groups": groups.rows()}), default=_option
+            )
         )
         return
     for name, value in facts.items():
@@ -93,5 +95,9 @@ def _spelled(value: object) -> str:
         case (low, high):
             return f"{low:g} to {high:g}"
         case dict():
-            return " ".join(f"{key}={option}" for key, option in value.items())
+            return " ".join(f"{key}={_option(option)}" for key, option in value.items())
     return str(value)
+
+
+def _option(value: Any) -> str:
+    return f"<{' × '.join(map(str, value.shape))} array>" if getattr(value, "ndim", 0) else str(value)
