@@ -3,10 +3,10 @@
 import io
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from itertools import cycle
+from itertools import cycle, islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 COLOURS = (
     "#2563eb", "#dc2626", "#059669", "#d97706", "#7c3aed", "#0891b2",
-    "#db2777", "#65a30d", "#78350f", "#475569", "#1e3a8a",
+    "#db2777", "#65a30d", "#0f172a", "#92400e", "#94a3b8",
 )  # fmt: skip
 MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼"}  # so that colour is not the only cue
 INK = "#475569"
@@ -52,8 +52,12 @@ class Look(NamedTuple):
         return MARKERS[self.marker]
 
 
-def looks_for(names: Iterable[str]) -> dict[str, Look]:
-    return dict(zip(dict.fromkeys(names), map(Look, cycle(COLOURS), cycle(MARKERS)), strict=False))
+def palette(count: int) -> list[Look]:
+    return list(islice(map(Look, cycle(COLOURS), cycle(MARKERS)), count))
+
+
+def looks_for(names: Collection[str]) -> dict[str, Look]:
+    return dict(zip(names, palette(len(names)), strict=True))
 
 
 def can_plot() -> bool:

@@ -40,7 +40,7 @@ def test_every_experiment_runs_or_says_why_not(run, tmp_path, no_plots):
     page = Page(done.page)
     assert page.self_contained
     assert not page.tags["i"]
-    assert all(text in page.text for text in [*done.claims["ours"], *done.skipped.values(), "paper 0.735"])
+    assert all(text in page.text for text in [*done.claims["ours"], *done.skipped.values(), "(0.735)"])
     with (tmp_path / "results.csv").open(encoding="utf-8") as file:
         assert [row["series"] for row in csv.DictReader(file)] == done.results["series"].tolist()
 

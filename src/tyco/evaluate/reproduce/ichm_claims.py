@@ -18,8 +18,8 @@ def figure_4(errors: Measured) -> list[Claim]:
 def figure_5(errors: Measured) -> list[Claim]:
     names, uchm = ("ICHM", "UCHM"), errors["UCHM"]
     found = [
-        f"{name} is best at c = {errors.panel.x[int(errors[name].argmin())]}, with {errors[name].min():.3f} "
-        f"against {errors.at(name, 0.4):.3f} at 0.4."
+        f"{name} is best at c = {errors.panel.x[int(errors[name].argmin())]}, with {errors[name].min():.4f} "
+        f"against {errors.at(name, 0.4):.4f} at 0.4."
         for name in names
     ]
     cases = [errors.at(name, 0.4) <= errors[name].min() + NEGLIGIBLE for name in names]
@@ -44,14 +44,14 @@ def figure_6(errors: Measured) -> list[Claim]:
 
 def figure_7(plain: Measured, damped: Measured) -> list[Claim]:
     def listed(panel: Measured) -> str:
-        return ", ".join(f"{name} {panel.at(name, 30):.3f}" for name in order)
+        return ", ".join(f"{name} {panel.at(name, 30):.4f}" for name in order)
 
     order = ("ICHM", "enlarged ICHM", "ItemCF", "UCHM")
     few, enough, many = (plain.at("ICHM", count) for count in (10, 30, 60))
     return [
         Claim(
             "Combination ICHM is best, then enlarged ICHM, then item-based CF, then UCHM.",
-            f"With 30 neighbours and plain Pearson: {listed(plain)}. With our defaults: {listed(damped)}.",
+            f"With 30 neighbours and plain Pearson: {listed(plain)}. With thin evidence damped: {listed(damped)}.",
             verdict([plain.at(better, 30) < plain.at(worse, 30) for better, worse in pairwise(order)]),
         ),
         Claim(
@@ -81,7 +81,7 @@ def table_3(errors: Measured, coverage: Measured) -> list[Claim]:
 
 def figure_9(errors: Measured) -> list[Claim]:
     genres, richer = errors["genres"].mean(), errors["richer content"].mean()
-    found = f"On average, genres score {genres:.3f} and the richer content {richer:.3f}."
+    found = f"On average, genres score {genres:.4f} and the richer content {richer:.4f}."
     return [
         Claim("Richer content than genres lowers the error.", found, verdict(richer < genres - NEGLIGIBLE))
     ]

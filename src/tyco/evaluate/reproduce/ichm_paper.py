@@ -55,18 +55,23 @@ def figure_6(lab: Lab) -> list[Panel]:
 
 
 def figure_7(lab: Lab) -> list[Panel]:
-    kinds: dict[str, Callable[..., Any]] = {
-        "ICHM": ICHM,
-        "enlarged ICHM": partial(ICHM, method="enlarged"),
-        "ItemCF": baselines.ItemCF,
-        "UCHM": UCHM,
-        "UserCF": baselines.UserCF,
-    }
-    plain = {name: partial(kind, damping=0, shrink=0) for name, kind in kinds.items()}
-    beside = {name: (lambda model=model, **_: model) for name, model in lab.newcomers.items()}
-    fields: dict[str, Mapping[str, Callable[..., Any]]] = {
-        "Plain Pearson, as in the paper": plain,
-        "Our defaults, which damp thin evidence": kinds | beside,
+    def kinds(by_item: float, by_user: float) -> dict[str, Callable[..., Any]]:
+        return {
+            "ICHM": partial(ICHM, damping=by_item),
+            "enlarged ICHM": partial(ICHM, damping=by_item, method="enlarged"),
+            "ItemCF": partial(baselines.ItemCF, damping=by_item),
+            "UCHM": partial(UCHM, damping=by_user),
+            "UserCF": partial(baselines.UserCF, damping=by_user),
+        }
+
+    def unchanged(model: Any, n_neighbours: int) -> Any:
+        return model
+
+    damped = kinds(baselines.ItemCF.damping, baselines.UserCF.damping)
+    damped |= {name: partial(unchanged, model) for name, model in lab.newcomers.items()}
+    fields = {
+        "Plain Pearson, as in the paper": kinds(0, 0),
+        "Pearson damped where co-ratings are few": damped,
     }
     return [
         _by_option(lab, title, "neighbours", "n_neighbours", NEIGHBOURS, of) for title, of in fields.items()

@@ -1,5 +1,6 @@
 """The data sets and the fits that the experiments share."""
 
+import re
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from pathlib import Path
@@ -75,7 +76,8 @@ class Lab:
 
     def scores(self, model: Any, split: float | str, seed: int, source: Source = "main") -> dict[str, Any]:
         # Two of our models with equal options are one; of a guest we know only its identity.
-        name = next((name for name, newcomer in self.newcomers.items() if newcomer is model), repr(model))
+        name = next((name for name, newcomer in self.newcomers.items() if newcomer is model), None)
+        name = name or re.sub(r"array\([^)]*\)", "given", repr(model))  # CBT's codebook is an option
         key = (source, str(split), seed, name)
         if key not in self.fits:
             described = dict(zip(("data", "split", "seed", "model"), key, strict=True))

@@ -9,9 +9,11 @@ import numpy as np
 
 from tyco.arrays import Doubles
 from tyco.evaluate.grid import Cell, Grid, figure
-from tyco.evaluate.plots import Chart, Look, looks_for
+from tyco.evaluate.plots import COLOURS, Chart, Look, palette
 from tyco.evaluate.reproduce.lab import Curve, Lab
 from tyco.evaluate.results import spread
+
+MOST_COLUMNS = 6  # a table with more values of x runs downwards
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,10 @@ class Measured:
         panel, means = self.panel, {name: list(self[name]) for name in self.values}
         quoted = {name: list(self.paper(name)) for name in means if name in panel.paper}
         looks = {name: shared[name] for name in means if name in shared}
-        free = list(looks_for(map(str, range(len(shared) + len(means)))).values())
-        free.sort(key=lambda look: look.colour in {taken.colour for taken in looks.values()})
-        looks |= dict(zip((name for name in means if name not in shared), free, strict=False))
+        # Other series take the colours that no model has, then those of the models that are not here.
+        spare = palette(len(COLOURS))[len(shared) :] if looks else []
+        spare += [look for look in palette(len(shared) + len(means)) if look not in (*spare, *looks.values())]
+        looks |= dict(zip((name for name in means if name not in shared), spare, strict=False))
         labels = panel.title, panel.x_label, panel.y_label
         return Chart(*labels, panel.x, means, panel.kind, panel.y_style, quoted, looks)
 
@@ -74,10 +77,14 @@ class Measured:
         panel, style = self.panel, ".1%" if self.panel.y_style == "percent" else ".3f"
         rows: list[list[Cell | str]] = []
         for name in self.values:
-            papers = ["" if math.isnan(value) else f"paper {value:{style}}" for value in self.paper(name)]
+            papers = ["" if math.isnan(value) else f"({value:{style}})" for value in self.paper(name)]
             cells = [Cell(figure(ours, style), paper) for ours, paper in zip(self[name], papers, strict=True)]
             rows.append([name, *cells])
-        return Grid(panel.title, [panel.x_label, *map(str, panel.x)], rows, panel.note)
+        lines: list[Sequence[Cell | str]] = [[panel.x_label, *map(str, panel.x)], *rows]
+        if len(panel.x) > MOST_COLUMNS:
+            lines = list(zip(*lines, strict=True))
+        note = f"In brackets: the paper's values. {panel.note}" if panel.paper else panel.note
+        return Grid(panel.title, list(map(str, lines[0])), lines[1:], note)
 
 
 class Claim(NamedTuple):

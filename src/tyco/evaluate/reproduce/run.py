@@ -157,7 +157,7 @@ def reproduce(
         title="The TyCo and ICHM papers, rerun",
         facts=facts,
         papers={title: shown for title, shown in papers.items() if shown},
-        looks=looks_for(["TyCo", *lab.newcomers, *_PAPERS_MODELS]),
+        looks=looks_for(["TyCo", *lab.newcomers, *tyco_paper.CLASSICS]),
     )
     return Reproduction(page, results, claims, {o.name: o.skipped for o in outcomes if o.skipped})
 

@@ -47,7 +47,8 @@ def figure_4(whole: Measured, raw: Measured) -> list[Claim]:
         Claim(
             "TyCo's MAE is at least 6.35% below every classic baseline's, at every ratio.",
             f"Its gain over the best of them is {gain[0]:+.1%} at ratio 0.1 and {gain[-1]:+.1%} at 0.9, "
-            f"where {best} scores {whole[best][-1]:.3f} and TyCo {whole['TyCo'][-1]:.3f}.",
+            f"where {best} scores {whole[best][-1]:.3f} and TyCo {whole['TyCo'][-1]:.3f}. "
+            f"Raw: {raw[best][-1]:.3f} and {raw['TyCo'][-1]:.3f}.",
             verdict(gain >= 0.0635),
         ),
         Claim(
@@ -100,7 +101,7 @@ def figure_9(*panels: Measured) -> list[Claim]:
     gammas = ", ".join(str(panels[0].panel.x[place]) for place in best)
     found = (
         f"At ratio 0.9, MAE is lowest at γ = {gammas} for 10, 20 and 30 groups. "
-        f"At γ = 0.9 it is higher by {span(rise)}."
+        f"At γ = {panels[0].panel.x[-1]} it is higher by {span(rise)}."
     )
     claim = "Each number of groups has a best γ, and MAE rises quickly above it."
     return [Claim(claim, found, verdict(best > 0, rise > NEAR))]
@@ -133,6 +134,6 @@ def figure_10a(whole: Measured, raw: Measured) -> list[Claim]:
 def figure_10b(whole: Measured, raw: Measured, rmse: Measured) -> list[Claim]:
     where = whole.panel.title.partition(":")[0]
     found = f"On {where}, TyCo's MAE is {_beside_svdpp(whole)}. Raw RMSE: {_beside_svdpp(rmse)}."
-    cases = (whole["TyCo"] < whole["SVDpp"])[2:], (rmse["TyCo"] < rmse["SVDpp"])[3:]
+    cases = (whole["TyCo"] < whole["SVDpp"])[4:], (rmse["TyCo"] < rmse["SVDpp"])[6:]
     claim = "On Netflix, TyCo beats SVD++ on MAE from ratio 0.5, and on RMSE from 0.7."
     return [Claim(claim, found, verdict(*cases))]

@@ -23,7 +23,8 @@ METRICS = {
 CLASSICS = ("UserCF", "ItemCF", "EMDP", "ContentBased", "NaiveHybrid")
 STATE_OF_THE_ART = ("SCBPCC", "WLR", "CBT", "SVDpp")
 FIXED_GAMMA = "TyCo, γ = 0.6"
-GAMMAS = TENTHS = tuple(step / 10 for step in range(1, 10))
+TENTHS = tuple(step / 10 for step in range(1, 10))
+GAMMAS = (*TENTHS, 0.95)  # one past the paper's, as our best γ lie higher
 
 
 def _baselines(*names: str) -> dict[str, Any]:
@@ -194,6 +195,7 @@ def figure_10a(lab: Lab) -> list[Panel]:
 def figure_10b(lab: Lab) -> list[Panel]:
     where = "Netflix" if lab.netflix else "MovieLens 1M in place of Netflix"
     panels = [
-        _by_ratio(lab, _against_svdpp(lab), metric, source="large") for metric in (WHOLE, "mae", "rmse")
+        _by_ratio(lab, _against_svdpp(lab), metric, ratios=TENTHS, source="large")
+        for metric in (WHOLE, "mae", "rmse")
     ]
     return [replace(panel, title=f"{where}: {panel.title}") for panel in panels]
