@@ -15,6 +15,10 @@ cdef inline bint is_blank(uint8_t byte, uint8_t separator) noexcept nogil:
     return byte == c" " or (byte == c"\t" and separator != c"\t")
 
 
+cdef inline bint is_hard_space(const uint8_t* text) noexcept nogil:
+    return text[0] == 0xC2 and text[1] == 0xA0
+
+
 cdef inline int64_t closing_quote(const uint8_t* text, int64_t at, int64_t size) noexcept nogil:
     while at < size:
         if text[at] == c'"':
@@ -91,6 +95,10 @@ def split(
                     stop = at
                     while stop > start and is_blank(text[stop - 1], separator):
                         stop -= 1
+                    while stop - start >= 2 and is_hard_space(text + stop - 2):
+                        stop -= 2
+                    while stop - start >= 2 and is_hard_space(text + start):
+                        start += 2
                 if field == starts.shape[0]:
                     whole = False
                     break

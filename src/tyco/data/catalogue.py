@@ -11,8 +11,8 @@ from tyco.arrays import Flags, Floats, Numbers
 from tyco.data.distinct import ranks_of
 from tyco.data.ids import Ids
 from tyco.data.rows import Rows, tally
-from tyco.data.table import Table
-from tyco.data.texts import Texts, objects, quoted
+from tyco.data.notices import counted
+from tyco.data.texts import Texts, printable, quoted
 from tyco.errors import InputError
 
 
@@ -39,16 +39,13 @@ class Catalogue:
 
     def __repr__(self) -> str:
         head = (
-            f"{len(self):,} {self.KIND}s, {int(self.described.sum()):,} with content: "
-            f"{len(self.tag_names):,} tags and {len(self.number_names):,} numbers"
+            f"{counted(len(self), self.KIND)}, {int(self.described.sum()):,} with content: "
+            f"{counted(len(self.tag_names), 'tag')} and {counted(len(self.number_names), 'number')}"
         )
-        pages = [
-            repr(
-                Table({"column": objects(self.columns[k : k + 20]), "role": objects(self.roles[k : k + 20])})
-            )
-            for k in range(0, min(len(self.columns), 120), 20)
-        ]
-        return "\n".join([head, *pages[:5], *["..."] * (len(pages) > 5)])
+        lines = [("column", "role"), *zip(map(printable, self.columns[:200]), self.roles, strict=False)]
+        width = max(len(column) for column, _ in lines)
+        more = [f"... and {len(self.columns) - 200:,} more columns"] if len(self.columns) > 200 else []
+        return "\n".join([head, *(f"{column:{width}}  {printable(role)}" for column, role in lines), *more])
 
     @cached_property
     def described(self) -> Flags:
@@ -174,9 +171,10 @@ class Users(Catalogue):
 Kind = TypeVar("Kind", bound=Catalogue)
 
 
-def _titles(titles: Texts, rows: Numbers) -> Texts:
-    """The given titles; -1 gives an empty one."""
-    return Texts(titles.data, np.append(titles.offsets, titles.offsets[-1])).select(rows)
+def _titles(titles: Texts, rows: Numbers) -> Texts | None:
+    """The given titles, if there are any; -1 gives an empty one."""
+    chosen = Texts(titles.data, np.append(titles.offsets, titles.offsets[-1])).select(rows)
+    return chosen if len(chosen.data) else None
 
 
 def _zero_padded(texts: Texts) -> list[str]:

@@ -143,4 +143,8 @@ def _from_labels(series: Any) -> Column:
 
 def as_text(integers: NDArray[Any]) -> Coded:
     values, codes = first_seen(integers)
-    return Coded(Texts.of(list(map(str, values.tolist()))), codes)
+    texts = list(map(str, values.tolist()))
+    if not np.ma.is_masked(integers):
+        return Coded(Texts.of(texts), codes)
+    used, codes = first_seen(np.where(np.ma.getmaskarray(integers), len(texts), codes))
+    return Coded(Texts.of([*texts, ""]).select(used), codes)

@@ -10,8 +10,8 @@ from tyco.data.columns import as_column, is_single
 from tyco.data.frames import Frame, as_frame
 from tyco.data.headers import NAMES, is_row_label, listing, named, plain_name, position_of
 from tyco.data.ids import Ids
-from tyco.data.ratings import warn
-from tyco.data.roles import CONTENT, TITLES, Field, role_of
+from tyco.data.notices import counted, warn
+from tyco.data.roles import CONTENT, TITLES, Field, is_content_name, role_of
 from tyco.data.texts import NO_TEXTS, Texts
 from tyco.errors import InputError
 
@@ -30,7 +30,7 @@ def catalogue_of(
     ids, owner = Ids.encode(frame.column(key))
     if count := np.count_nonzero(owner < 0):
         warn(
-            f"skipped {count:,} row{'s' * (count > 1)} with no id; the first is at {frame.place(int(owner.argmin()))}"
+            f"skipped {counted(count, 'row')} with no id; the first is at {frame.place(int(owner.argmin()))}"
         )
 
     fields = {k: Field.of(frame, k) for k in range(frame.width) if k != key}
@@ -116,7 +116,15 @@ def _is_columns(data: Mapping[Any, Any], kind: str) -> bool:
     """Whether a dict holds columns, as opposed to each id's tags."""
     if not all(isinstance(name, str) and not is_single(data[name]) for name in data):
         return False
-    return bool(_id_positions(tuple(data), kind)) and len({len(column) for column in data.values()}) == 1
+    found = _id_positions(tuple(data), kind)
+    if not found or len({len(column) for column in data.values()}) > 1:
+        return False
+    # "book" may be an id, but not beside "title" or "genres".
+    return _is_sure(list(data)[found[0]], kind) or any(map(is_content_name, data))
+
+
+def _is_sure(name: str, kind: str) -> bool:
+    return plain_name(name) in ("id", "key") or any(plain_name(name) in tier for tier in NAMES[kind][:4])
 
 
 def _id_positions(header: tuple[str, ...], kind: str) -> list[int]:
@@ -135,7 +143,7 @@ def id_position(frame: Frame, kind: str) -> int:
     if found and (plain_name(frame.header[found[0]]) not in TITLES or found[0] == first):
         return found[0]
     other = named(tuple(frame.header), "user" if kind == "item" else "item")
-    if first in other:
+    if frame.header[0] and (first in other or is_content_name(frame.header[first])):
         raise InputError(
             f"found no {kind} id in {frame.source}: {listing(frame)}; name it with the `id` option"
         )

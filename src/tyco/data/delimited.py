@@ -11,10 +11,12 @@ from tyco._kernels import fields
 from tyco.arrays import Longs, Numbers
 from tyco.data.columns import Coded, Column, as_text
 from tyco.data.frames import check_rows
+from tyco.data.notices import counted
 from tyco.data.texts import NO_TEXTS, Spans, Texts
 from tyco.errors import InputError, TooLargeError
 
 LONGEST_RECORD = 1 << 24
+TEXTS_WAITING = 1 << 19
 MOST_COLUMNS = 1 << 15
 _FIELDS_AT_ONCE = 1 << 17  # their places stay in the processor's cache until they are used
 
@@ -72,7 +74,7 @@ def records_in(blocks: Iterator[bytes], separator: str, name: str) -> Iterator[R
 
 
 class Collector:
-    """One column, as it arrives. It is held as integers for as long as every field is a plain one."""
+    """One column, as it arrives. It is held as integers for as long as every field is a plain one or empty."""
 
     def __init__(self, integers: bool = True) -> None:
         self._integers: list[NDArray[Any]] | None = [] if integers else None
@@ -87,20 +89,23 @@ class Collector:
             if plain.all():
                 self.add_integers(values)
                 return
+            if (plain | (spans.starts == spans.stops)).all():
+                self.add_integers(np.ma.masked_array(values * plain, ~plain))
+                return
             while self._integers:
                 self._add_text(as_text(self._integers.pop(0)))
             self._integers = None
         self._add_text(Coded.of(spans))
 
-    def add_integers(self, values: Longs) -> None:
+    def add_integers(self, values: NDArray[Any]) -> None:
         assert self._integers is not None
         narrow = values.astype(np.int32)
-        self._integers.append(narrow if (narrow == values).all() else values)
+        self._integers.append(narrow if np.array_equal(narrow, values) else values)
 
     def _add_text(self, part: Coded) -> None:
         self._waiting.append(part)
         self._n_waiting += len(part.texts)
-        if self._n_waiting > max(1 << 19, 3 * len(self._texts)):  # so the known texts are hashed rarely
+        if self._n_waiting > max(TEXTS_WAITING, 3 * len(self._texts)):  # so the known texts are hashed rarely
             self._settle()
 
     def _settle(self) -> None:
@@ -118,7 +123,8 @@ class Collector:
         """The column. The collector lets go of its memory, so this is called once."""
         if self._integers is not None:
             parts, self._integers = self._integers, None
-            return np.concatenate([np.zeros(0, np.int32), *parts])
+            library = np.ma if any(hasattr(part, "mask") for part in parts) else np
+            return library.concatenate([np.zeros(0, np.int32), *parts])
         if len(self._waiting) == 1 and not self._codes:
             return self._waiting.pop()
         self._settle()
@@ -155,6 +161,6 @@ def check_width(records: Records, width: int, name: str) -> None:
         count = records.count[row]
         hint = "; put quotes around a value that holds the separator" if count > width else ""
         raise InputError(
-            f"line {records.line[row]} of {name} has {count} field{'s' * int(count != 1)} where {width} are "
+            f"line {records.line[row]} of {name} has {counted(count, 'field')} where {width} are "
             f"expected{hint}"
         )

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tyco.data.delimited import MOST_COLUMNS, records_in
-from tyco.data.headers import is_usual, plain_name
+from tyco.data.headers import ROLES, is_usual, plain_name
 from tyco.data.quantities import GAPS
 from tyco.errors import InputError, TooLargeError
 
 SEPARATORS = ("::", "\t", ";", ",", "|")
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 14, 60
+_SURE = 4
 _NUMBER = re.compile(r"[+\-−]?[\d.,]*\d[\d.,]*([eE][+-]?\d+)?")
 _CATALOGUE_NAMES = re.compile(
     r"id|name|title|genres?|tags?|keywords?|category|categories|description|year|age|gender"
@@ -51,22 +52,27 @@ def _rows(head: bytes, separator: str) -> list[_Row]:
 
 
 def _known_names(row: _Row, expected: Collection[str]) -> int:
-    """How surely a row is a header: two points for an id's name or one that an option gave, one for a usual name."""
+    """Points for the cells that read as column names; fewest for a word that might also be an id or a tag."""
     points = 0
     for cell in row.filled[:50]:
         name = plain_name(cell)
         if _NUMBER.fullmatch(cell):
             continue
         if name in expected or ((is_usual(cell) or name == "id") and name.endswith("id")):
-            points += 2
+            points += _SURE
+        elif name in ROLES:
+            points += _SURE - 1
         elif len(name) > 1 and (is_usual(cell) or _CATALOGUE_NAMES.fullmatch(name)):
-            points += 1
+            points += _SURE // 2
     return points
 
 
+def _numbers(row: _Row) -> int:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in row.cells[:4])
+
+
 def _is_named(row: _Row, expected: Collection[str]) -> bool:
-    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row.cells[:4])
-    return _known_names(row, expected) >= 2 + 2 * numbers
+    return _known_names(row, expected) >= _SURE * (1 + _numbers(row))
 
 
 def _is_header(row: _Row, body: list[_Row], expected: Collection[str]) -> bool:
@@ -79,13 +85,11 @@ def _is_header(row: _Row, body: list[_Row], expected: Collection[str]) -> bool:
         for cell, below in zip(row.cells, columns, strict=True)
     ):
         return False
-    if not body:
-        return len(row.cells) == _known_names(row, expected)
     for cell, below in zip(row.cells, columns, strict=True):
         values = [value for value in below if value.lower() not in GAPS]
         if cell.lower() not in GAPS and values and all(map(_NUMBER.fullmatch, values)):
             return True
-    return len(row.cells) == 1 == _known_names(row, expected)
+    return len(row.cells) == 1 and _known_names(row, expected) > 0
 
 
 def _separator(head: bytes, expected: Collection[str], spaces: bool) -> tuple[str, list[_Row]]:
@@ -134,12 +138,12 @@ def find_dialect(head: bytes, name: str, expected: Collection[str] = (), spaces:
     start = 0
     while start < len(rows) - 1 and _is_caption(rows[start], usual) and not _is_named(rows[start], expected):
         start += 1
-    for k in range(start, min(len(rows), 20)):  # anything but data may stand above a header with known names
-        row = rows[k]
-        if len(row.filled) > 1 and len(row.cells) >= usual - 1 and _is_named(row, expected):
+    for k, row in enumerate(rows[start:20], start):  # anything but data may stand above a sure header
+        is_wide = len(row.filled) > 1 and len(row.cells) >= usual - 1
+        if is_wide and _is_named(row, expected) and (k == start or _known_names(row, expected) > _SURE):
             start = k
             break
-        if len(row.filled) >= min(usual, 3) and len(row.cells) == usual:
+        if _numbers(row) and len(row.filled) >= min(usual, 3) and len(row.cells) == usual:
             break
     first, body = rows[start], rows[start + 1 :]
     if not _is_header(first, body, expected):

@@ -1,6 +1,5 @@
 """Reading ratings, pairs and catalogues from files. A path of "-" is standard input."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tyco.data.catalogue import Items, Kind, Users
-from tyco.data.columns import Coded, Column
+from tyco.data.columns import Column
 from tyco.data.content import Choice, Choices, catalogue_of, id_position, listed
 from tyco.data.frames import Frame
 from tyco.data.headers import ROLES, Columns, find_layout, listing, position_of
@@ -18,8 +17,9 @@ from tyco.data.ids import Ids
 from tyco.data.ratings import Pairs, Ratings, converted, incomplete, pairs_in
 from tyco.data.scale import Scale
 from tyco.data.sources import read_frame
+from tyco.data.spellings import checked_ids
 from tyco.data.streams import Source
-from tyco.data.texts import Texts, quoted
+from tyco.data.texts import quoted
 from tyco.errors import InputError
 
 # The columns of the files that GroupLens publishes without a header.
@@ -29,8 +29,6 @@ _PUBLISHED = {
     "users.dat": ["user_id", "gender", "age", "occupation", "zip_code"],
     "movies.dat": ["movie_id", "title", "genres"],
 }
-_NULLS = ("nan", "NaN", "NULL", "null", "None", "\\N", "#N/A", "N/A", "<NA>")
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
 def read_ratings(
@@ -122,31 +120,7 @@ def _read(path: Source, columns: Columns, encoding: str | None, needed: tuple[st
 
 
 def _as_ids(frame: Frame, position: int) -> Column:
-    """A column of ids, checked for what spreadsheets, databases and stray quotes do to them."""
-    column = frame.column(position)
-    if not isinstance(column, Coded):
-        return column
-    texts = column.texts
-    worded = np.flatnonzero(~texts.spans.integers()[1] & (texts.sizes > 0))
-    if len(worded) <= len(_NULLS) and len(worded) < len(texts) and set(texts.take(worded)) <= set(_NULLS):
-        # Among integers, these are gaps and not names.
-        stops = texts.offsets[1:].copy()
-        stops[worded] = texts.offsets[worded]
-        return Coded(texts.spans._replace(stops=stops).packed(), column.codes)
-    for code in _holding(texts, b"+\n"):
-        if _ROUNDED.fullmatch(text := texts[code]):
-            complaint = "was rounded by a spreadsheet; export the column again as text"
-        elif "\n" in text:
-            complaint = "runs over several lines; is a quote left open?"
-        else:
-            continue
-        raise InputError(f"{frame.place(column.first_row(code))}: the id {quoted(text)} {complaint}")
-    return column
-
-
-def _holding(texts: Texts, marks: bytes) -> list[int]:
-    places = np.flatnonzero(np.logical_or.reduce([texts.data == mark for mark in marks]))
-    return np.unique(texts.offsets.searchsorted(places, "right") - 1).tolist()
+    return checked_ids(frame.column(position), frame.place)
 
 
 def _read_catalogue(

@@ -1,7 +1,6 @@
 """Which column holds the user, the item, the rating and the time."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -9,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tyco.data.frames import Frame
-from tyco.data.texts import quoted
+from tyco.data.notices import counted
+from tyco.data.texts import folded, quoted
 from tyco.errors import InputError
 
 ROLES = ("user", "item", "rating", "timestamp")
@@ -59,8 +59,8 @@ NAMES = {
 
 def plain_name(name: str) -> str:
     """A header without case, punctuation or a note in brackets: `Book-Rating (0-10)` gives `bookrating`."""
-    name = re.sub(r"(?<=\S)\s*[(\[].*|:(token|float)$", "", unicodedata.normalize("NFKC", name))
-    return re.sub(r"[\W_]", "", name.casefold())
+    name = re.sub(r"(?<=\S)\s*[(\[].*|:(token|float)$", "", folded(name))
+    return re.sub(r"[\W_]", "", name)
 
 
 def is_usual(name: str) -> bool:
@@ -79,7 +79,7 @@ def named(header: tuple[str, ...], role: str) -> list[int]:
 
 def listing(frame: Frame) -> str:
     if not frame.header:
-        return f"it has {frame.width} column{'s' * (frame.width != 1)} and no header"
+        return f"it has {counted(frame.width, 'column')} and no header"
     return f"its columns are {', '.join(map(quoted, frame.header[:12]))}{', ...' * (frame.width > 12)}"
 
 
@@ -128,7 +128,7 @@ def find_layout(frame: Frame, columns: Columns, needed: tuple[str, ...]) -> Layo
     ):
         lack = lacking if frame.header else lacking[len(spare) :]
         hint = "name them with the `columns` option"
-        if lack == ["rating"] and not spare:
+        if lack == ["rating"] and not (frame.header and spare):
             hint = "the models need ratings that differ, such as 1 to 5 stars, and cannot learn from clicks alone"
         raise InputError(f"found no {' or '.join(lack)} column in {frame.source}: {listing(frame)}; {hint}")
     if not frame.header and columns is None and frame.width > len(ROLES):

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -18,12 +19,12 @@ GAPS = frozenset(
 )
 """How databases, R, pandas and people write that a number is missing, in lower case."""
 
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:([,. '’\xa0\u202f])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:([,. '’])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
 
 
 def read_number(text: str, decimal_comma: bool = False) -> float:
     """NaN for a gap. Raises ValueError for other text, and for `1,234` unless commas are decimal marks."""
-    text = text.strip().replace("−", "-")
+    text = unicodedata.normalize("NFKC", text).strip().replace("−", "-")
     if text.lower() in GAPS:
         return math.nan
     if grouped := _GROUPED.fullmatch(text):

@@ -1,6 +1,5 @@
 """Ratings and pairs with their ids numbered, from any kind of table."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,12 +13,13 @@ from tyco.data.distinct import overridden
 from tyco.data.frames import Frame, as_frame, row_place
 from tyco.data.headers import ROLES, Columns, Layout, find_layout
 from tyco.data.ids import Ids
+from tyco.data.notices import counted, warn
 from tyco.data.quantities import as_numbers
 from tyco.data.scale import Scale, scale_of, stated_scale, unrated_value
 from tyco.data.table import Table
 from tyco.data.texts import quoted
 from tyco.data.times import as_times
-from tyco.errors import DataWarning, InputError
+from tyco.errors import InputError
 
 _NEEDED = "the models need ratings that differ, such as 1 to 5 stars"
 
@@ -133,7 +133,10 @@ def pairs_in(frame: Frame, layout: Layout, day_first: bool | None) -> Pairs:
     users, user = Ids.encode(frame.column(layout.positions["user"]))
     items, item = Ids.encode(frame.column(layout.positions["item"]))
     when = layout.positions.get("timestamp")
-    time = None if when is None else as_times(frame.column(when), frame.place, day_first)
+    if when is None:
+        return Pairs(users, items, user, item)
+    is_date = frame.header is not None and "date" in frame.header[when].lower()
+    time = as_times(frame.column(when), frame.place, day_first, is_date)
     return Pairs(users, items, user, item, time)
 
 
@@ -205,10 +208,6 @@ def converted(
     return _cleaned(pairs, rating, known, unrated, frame.place)
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=5)
-
-
 def _values(column: Column, count: int, place: Callable[[int], str], decimal_comma: bool = False) -> Floats:
     if len(column) != count:
         raise InputError(f"there are {count:,} pairs but {len(column):,} ratings")
@@ -247,9 +246,7 @@ def incomplete(pairs: Pairs, place: Callable[[int], str], rating: Floats | None 
     if not (count := np.count_nonzero(lacking)):
         return None
     what = "user or item" if rating is None else "user, item or rating"
-    warn(
-        f"skipped {count:,} row{'s' * (count > 1)} with no {what}; the first is at {place(int(lacking.argmax()))}"
-    )
+    warn(f"skipped {counted(count, 'row')} with no {what}; the first is at {place(int(lacking.argmax()))}")
     return lacking
 
 
@@ -274,7 +271,7 @@ def _cleaned(
     repeats = dropped if seen is None else dropped & ~seen
     if count := np.count_nonzero(repeats):
         warn(
-            f"{count:,} rating{'s' * (count > 1)} gave way to a later one for the same user and item; "
+            f"{counted(count, 'rating')} gave way to a later one for the same user and item; "
             f"the first is at {place(int(repeats.argmax()))}"
         )
     if seen is not None:

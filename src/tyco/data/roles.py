@@ -15,7 +15,7 @@ from tyco.data.frames import Frame
 from tyco.data.headers import is_row_label, named, plain_name
 from tyco.data.quantities import GAPS, read_number, read_numbers
 from tyco.data.rows import Rows, offsets_of
-from tyco.data.texts import Texts, quoted
+from tyco.data.texts import Texts, folded, quoted
 from tyco.data.times import as_times, read_date
 from tyco.errors import InputError
 
@@ -176,9 +176,7 @@ class Field:
         if role == "flag":
             found = [[self.label] if text.lower() in _YES else [] for text in self.texts]
         elif role == "words":
-            found = [
-                [w for w in _WORD.findall(text.casefold()) if w not in _STOP_WORDS] for text in self.texts
-            ]
+            found = [[w for w in _WORD.findall(folded(text)) if w not in _STOP_WORDS] for text in self.texts]
         else:
             found = [self._pieces(value) for value in self.values]
         names, index = Texts.of([tag for tags in found for tag in tags]).spans.distinct()
@@ -232,6 +230,10 @@ def _is_number(text: str) -> bool:
 
 def _is_date(text: str) -> bool:
     return not all(map(math.isnan, read_date(text)))
+
+
+def is_content_name(name: str) -> bool:
+    return plain_name(name) in TITLES or any(kind.search(plain_name(name)) for kind in (_LISTS, _PROSE))
 
 
 def role_of(field: Field, named_content: bool, is_title: bool) -> str:

@@ -44,7 +44,8 @@ class Scale:
 def stated_scale(scale: Any, unrated: float | None) -> Scale:
     """The `scale` option: a `Scale`, or its two ends."""
     try:
-        low, high = (scale.low, scale.high) if isinstance(scale, Scale) else map(float, scale)
+        ends = scale.split(",") if isinstance(scale, str) else scale
+        low, high = (scale.low, scale.high) if isinstance(scale, Scale) else ends
         stated = Scale(float(low), float(high), True, unrated)
         stated.check()
     except (TypeError, ValueError):
@@ -111,7 +112,7 @@ def _strays(rating: Floats) -> Flags:
     share_above = 1 - counts.cumsum()[:-1] / len(rating)
     settled = np.arange(len(below)) >= 2  # three levels or more lie below the leap
     lone_code = settled & (above == levels[-1])
-    far = (above > 10) & (above > 4 * below) & ((share_above < 0.34) | lone_code)
+    far = (below > 0) & (above > 10) & (above > 4 * below) & ((share_above < 0.34) | lone_code)
     rare = settled & (above >= 2 * below) & (share_above <= 0.005)
     if (leaps := far | rare).any():
         return sizes >= levels[1 + leaps.argmax()]

@@ -9,7 +9,7 @@ import os
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -67,19 +67,19 @@ def opened(path: Source) -> Iterator[tuple[bytes, Iterator[bytes]]]:
 
 
 def _encoding_of(block: bytes, name: str) -> str:
-    if b"\0" not in block:
-        try:
-            codecs.getincrementaldecoder("utf-8")().decode(block)
+    if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    wide = 4 * block.count(0) > len(block)
+    with suppress(UnicodeDecodeError):
+        codecs.getincrementaldecoder("utf-8")().decode(block)
+        if not wide:
             return "utf-8"
-        except UnicodeDecodeError:
-            pass
     from charset_normalizer import from_bytes
 
-    choices = ["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in block else ["cp1252"]
-    if b"\0" in block:
-        sample = block[:4096]
-    else:
-        sample = b"\n".join([line for line in block.splitlines() if not line.isascii()][:200])
+    choices = ["utf_16_le", "utf_16_be"] if wide else ["cp1252"]
+    sample = (
+        block[:4096] if wide else b"\n".join([row for row in block.splitlines() if not row.isascii()][:200])
+    )
     match = from_bytes(sample, cp_isolation=choices, preemptive_behaviour=False).best()
     if match is None:
         raise InputError(
@@ -113,6 +113,7 @@ def as_utf8(blocks: Iterator[bytes], encoding: str | None, name: str) -> Iterato
             ) from None
         if b"\0" in utf8:
             raise InputError(
-                f"{name} is not text in {encoding}; name its encoding with the `encoding` option"
+                f"{name} has a NUL character after {quoted(text.partition(chr(0))[0][-20:])}; "
+                f"remove it or, if the file is not {encoding}, name its encoding with the `encoding` option"
             )
         yield utf8

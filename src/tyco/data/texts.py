@@ -1,6 +1,7 @@
 """Many strings in two arrays, so that they can be mapped from a file and compared without decoding."""
 
 import itertools
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -25,6 +26,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c in "\xa0\u200c\u200d\u3000" else ascii(c)[1:-1] for c in text)
+
+
+def folded(text: str) -> str:
+    """One spelling for text that differs only in case, width or how its accents are composed."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def quoted(value: object) -> str:

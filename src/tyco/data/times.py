@@ -12,10 +12,12 @@ import numpy as np
 from tyco.arrays import Doubles
 from tyco.data.columns import Coded, Column, is_missing
 from tyco.data.quantities import GAPS, as_numbers, read_number
-from tyco.data.texts import quoted
+from tyco.data.texts import Texts, quoted
 from tyco.errors import InputError
 
 _EPOCH = datetime(1970, 1, 1)
+_SPREADSHEET_1970 = 25_569
+_ISO = re.compile(r"(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?)(Z|[+-]\d\d:?\d\d)?", re.ASCII)
 _MONTHS = "january february march april may june july august september october november december"
 _ZONES = {
     "est": -5,
@@ -94,6 +96,8 @@ def _readings(value: Any) -> tuple[float, float] | float:
     """A date's two readings, or a bare number in units yet to be settled."""
     if isinstance(value, str):
         try:
+            if value.replace(".", "", 1).isdecimal():
+                return float(value)
             if value[4:5] == "-":
                 return (_seconds(datetime.fromisoformat(value)),) * 2
             return read_number(value) if ":" not in value and "/" not in value[2:] else read_date(value)
@@ -108,9 +112,16 @@ def _readings(value: Any) -> tuple[float, float] | float:
     return float(value) if hasattr(value, "__float__") else (math.nan, math.nan)
 
 
+def _range(numbers: Doubles) -> tuple[float, float]:
+    return np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
+
+
 def _from_numbers(numbers: Doubles) -> Doubles:
+    return _in_seconds(numbers, *_range(numbers))
+
+
+def _in_seconds(numbers: Doubles, low: float, high: float) -> Doubles:
     """Settle the unit by size: seconds, milli-, micro- or nanoseconds, or a date written as 20240131."""
-    low, high = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
     for first, last, spelling in ((19e6, 21e6, "%Y%m%d"), (19e12, 21e12, "%Y%m%d%H%M%S")):
         if first < low <= high < last:
             values, places = np.unique(numbers, return_inverse=True)
@@ -126,23 +137,62 @@ def _from_numbers(numbers: Doubles) -> Doubles:
     return numbers
 
 
-def as_times(column: Column, place: Callable[[int], str], day_first: bool | None = None) -> Doubles | None:
-    """Seconds since 1970, NaN where missing; None if every row lacks a time."""
+def as_times(
+    column: Column, place: Callable[[int], str], day_first: bool | None = None, is_date: bool = False
+) -> Doubles | None:
+    """Seconds since 1970, NaN where missing; None if every row lacks a time.
+
+    `is_date` says that the column is called a date, so that a spreadsheet's count of days is recognised.
+    """
     if isinstance(column, Coded):
-        times = _from_values(column.texts.tolist(), lambda k: place(column.first_row(k)), day_first)[
-            column.codes
-        ]
+        times = _from_texts(column.texts, lambda k: place(column.first_row(k)), day_first)[column.codes]
     elif column.dtype.kind == "O":
         times = _from_values(column.tolist(), place, day_first)
     elif column.dtype.kind == "M":
         times = np.ma.filled((column - np.datetime64(0, "s")) / np.timedelta64(1, "s"), np.nan)
     else:
-        times = _from_numbers(as_numbers(column, np.float64, "time", place, False))
-        if column.dtype.kind in "iu" and not hasattr(column, "mask"):
-            return times if len(times) else None
-    if (infinite := np.isinf(times)).any():
-        raise InputError(f"{place(int(infinite.argmax()))}: the time is infinite")
-    return None if np.isnan(times).all() else times
+        times = as_numbers(column, np.float64, "time", place, False)
+    low, high = _range(times)
+    if low > high:
+        return None
+    if math.isinf(low) or math.isinf(high):
+        raise InputError(f"{place(int(np.isinf(times).argmax()))}: the time is infinite")
+    if is_date and 20_000 < low <= high < 70_000:
+        return (times - _SPREADSHEET_1970) * 86_400
+    return (
+        _in_seconds(times, low, high)
+        if not isinstance(column, Coded) and column.dtype.kind in "iuf"
+        else times
+    )
+
+
+def _from_texts(texts: Texts, place: Callable[[int], str], day_first: bool | None) -> Doubles:
+    """Integers and ISO dates are read in bulk; only the rest are read one by one."""
+    integers, plain = texts.spans.integers()
+    times, left = np.empty(len(texts)), np.flatnonzero(~plain & (texts.sizes > 0))
+    times[plain], times[texts.sizes == 0] = _from_numbers(integers[plain].astype(np.float64)), np.nan
+    for _ in range(30):  # one round for each length and zone
+        if len(left) < 100 or not (iso := _ISO.fullmatch(first := texts[left[0]])):
+            break
+        rows = left[texts.sizes[left] == len(first)]
+        letters = texts.select(rows).data.reshape(len(rows), len(first))
+        free = np.array([k < iso.end(1) and c.isdigit() for k, c in enumerate(first)])
+        alike = np.where(free, letters - ord("0") <= 9, letters == letters[0]).all(axis=1)
+        try:
+            local = (
+                letters[alike, : iso.end(1)]
+                .copy()
+                .view(f"S{iso.end(1)}")[:, 0]
+                .astype("M8[us]")
+                .view(np.int64)
+            )
+            ahead = round(local[0] / 1e6 - _seconds(datetime.fromisoformat(first)))
+        except (ValueError, OverflowError):
+            break  # the slower reading names the row
+        times[rows[alike]] = local / 1e6 - ahead
+        left = np.setdiff1d(left, rows[alike], assume_unique=True)
+    times[left] = _from_values(texts.select(left).tolist(), lambda k: place(int(left[k])), day_first)
+    return times
 
 
 def _from_values(values: list[Any], place: Callable[[int], str], day_first: bool | None) -> Doubles:

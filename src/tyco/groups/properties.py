@@ -8,7 +8,7 @@ import numpy as np
 from tyco.arrays import Floats, Numbers
 from tyco.data.catalogue import Catalogue, sorted_names, summed
 from tyco.data.rows import Rows, tally
-from tyco.data.texts import Texts
+from tyco.data.texts import Texts, folded
 
 BINS = ("low", "middle", "high")
 SMALL_VOCABULARY = 200  # in a larger one, a tag of one row is noise: it links that row to nothing
@@ -109,4 +109,4 @@ class Encoder:
 
 
 def _folded(names: Texts) -> Texts:
-    return Texts.of([name.casefold() for name in names])
+    return Texts.of([folded(name).rstrip(".") for name in names])

@@ -1,0 +1,298 @@
+import bz2
+import gzip
+import io
+import json
+import lzma
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from tyco.data.files import read_ids, read_items, read_pairs, read_ratings, read_users
+from tyco.data.ratings import as_ratings
+from tyco.data.scale import Scale
+from tyco.errors import DataWarning, InputError, TooLargeError
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+BODY = "1,10,4.5,978300760\n1,2000,3,978300761\n2,10,1,978300762\n"
+CLEAN = "userId,movieId,rating,timestamp\n" + BODY
+FRAME = pd.read_csv(io.StringIO(CLEAN))
+EXPECTED = as_ratings(FRAME).table().rows()
+
+
+def with_savetxt():
+    np.savetxt(out := io.StringIO(), FRAME.to_numpy())
+    return out.getvalue()
+
+
+SAVED = {
+    "clean": CLEAN,
+    "no header": BODY,
+    "no last newline": CLEAN.strip(),
+    **{f"{mark!r}": CLEAN.replace(",", mark) for mark in ("\t", "|", "::", " ", "   ", ", ", " ; ")},
+    **{f"{mark!r}, no header": BODY.replace(",", mark) for mark in ("\t", "|", "::", " ", ", ")},
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "decimal commas, no header": BODY.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": CLEAN.replace("4.5", '"4,5"'),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "BOM": "\ufeff" + CLEAN,
+    "BOM, no header": "\ufeff" + BODY,
+    "blank lines": "\n" + CLEAN.replace("\n", "\n \n,,,\n"),
+    "title": "Our ratings\nExported 1 May, 2024\n\n" + CLEAN,
+    "padded title": "Our ratings,,,\n" + CLEAN,
+    "title, no header": "Our ratings\n" + BODY,
+    "comment": "# made by a, b, c, d\n" + BODY,
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "two-row header": "Who,What,Opinion,Moment\n" + CLEAN,
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "trailing separators, no header": BODY.replace("\n", ",,\n"),
+    "all quoted": FRAME.to_csv(index=False, quoting=1),
+    "pandas index": FRAME.to_csv(),
+    "float ids": FRAME.astype(float).to_csv(index=False, float_format="%.2f"),
+    "thousands": CLEAN.replace("2000", '"2,000"'),
+    "numpy.savetxt": with_savetxt(),
+    "other order and case": FRAME.iloc[:, ::-1].rename(columns=str.upper).to_csv(index=False),
+    "reviews": FRAME.assign(review='Good,\n"very" good').to_csv(index=False),
+    "dates": FRAME.assign(timestamp=pd.to_datetime(FRAME.timestamp, unit="s")).to_csv(index=False),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "UTF-16 with no BOM": CLEAN.encode("utf-16-le"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "Parquet": FRAME.to_parquet(),
+    "Parquet with zoned times": FRAME.assign(
+        timestamp=pd.to_datetime(FRAME.timestamp, unit="s", utc=True)
+    ).to_parquet(),
+    "JSON Lines": FRAME.to_json(orient="records", lines=True),
+    "JSON": json.dumps(FRAME.to_dict("records"), indent=2),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="data.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_every_way_of_saving_gives_the_same_ratings_and_pairs(saved, content):
+    assert read_ratings(saved(content)).table().rows() == EXPECTED
+    assert read_pairs(saved(content))["item"].tolist() == [10, 2000, 10]
+
+
+@pytest.mark.parametrize("kind", ["clean", "gzip", "Parquet"])
+def test_a_dash_is_standard_input(saved, monkeypatch, kind):
+    with saved(SAVED[kind]).open() as stream:
+        monkeypatch.setattr(sys, "stdin", stream)
+        assert read_ratings("-").table().rows() == EXPECTED
+
+
+@pytest.mark.parametrize("kind", ["clean", "Parquet"])
+def test_a_path_is_never_a_pattern_or_a_partition(saved, kind):
+    saved("wrong", "userId=5/r1")
+    assert read_ratings(saved(SAVED[kind], "userId=5/r[1]")).table().rows() == EXPECTED
+
+
+def test_a_folder_of_parquet_parts(saved):
+    saved(FRAME[:1].to_parquet(), "parts/part-0.parquet")
+    assert (
+        read_ratings(saved(FRAME[1:].to_parquet(), "parts/part-1.parquet").parent).table().rows() == EXPECTED
+    )
+
+
+def test_parquet_keeps_huge_ids_beside_gaps(tmp_path):
+    columns = {"user": [2**53, 2**53 + 1, None, 1], "item": ["007", "7", "a", None], "rating": [1, 2, 3, 4]}
+    pl.DataFrame(columns).write_parquet(tmp_path / "r.parquet")
+    with pytest.warns(DataWarning, match="skipped 2 rows.*row 3 of"):
+        ratings = read_ratings(tmp_path / "r.parquet")
+    assert (ratings["user"].tolist(), ratings["item"].tolist()) == ([2**53, 2**53 + 1], ["007", "7"])
+
+
+@pytest.mark.parametrize("first", ["ann,book", "user,7", "NA,x", "reader,item_7", "#1,x"])
+def test_a_first_row_of_words_is_not_lost_as_a_header(saved, first):
+    assert len(read_ratings(saved(f"{first},5\nbob,dune,3\n"))) == 2
+    assert len(read_pairs(saved(f"{first}\nbob,dune\n"))) == 2
+
+
+def test_unknown_names_are_taken_by_position_with_a_warning(saved):
+    path = saved("Nutzer;Werk;Note\n1;2;4,5\n2;2;1\n")
+    with pytest.warns(DataWarning, match="took column 'Nutzer' as the user"):
+        assert read_ratings(path)["rating"].tolist() == [4.5, 1]
+    assert read_ratings(path, columns="Werk,Nutzer,Note")["user"].tolist() == [2, 2]
+
+
+def test_007_and_7_and_na_are_three_items_joined_to_their_content(saved):
+    ratings = read_ratings(saved("user,item,rating\n1,007,1\n1,7,2\n1,NA,3\n"))
+    items = read_items(saved("item,genre\nNA,c\n7,b\n007,a\n")).aligned(ratings.items)
+    assert ratings["item"].tolist() == ["007", "7", "NA"]
+    assert [items.tag_names[items.tags.row(row)[0][0]] for row in ratings.item] == ["a", "b", "c"]
+
+
+def test_gaps_are_skipped_and_the_first_line_is_named(saved):
+    with pytest.warns(DataWarning, match="skipped 4 rows.*line 6 of"):
+        ratings = read_ratings(saved(CLEAN + "\n,1,2,3\n3,NULL,2,3\n3,1,,3\n3,2,NaN,3\n"))
+    assert ratings.table().rows() == EXPECTED
+
+
+def test_a_stray_word_among_integer_ids_is_reported(saved):
+    with pytest.warns(DataWarning, match="line 21 .*'Total' stands among integers"):
+        read_pairs(saved("".join(f"{k},1\n" for k in range(20)) + "Total,20\n"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN + "3,4\n", "line 5 .* has 2 fields where 4"),
+        (CLEAN + "3,4,5,6,7", "line 5 .* has 5 fields where 4"),
+        ("3,4\n" + BODY, "line 1 .* has 2 fields"),
+        ("3\n" + BODY, "line 1 .* has 1 field "),
+        ("user,item,rating\n1,2,4,5\n2,2,3,5\n", "line 2 .* has 4 fields where 3"),
+        (CLEAN + '3,"4,5,6\n4,4,4,4\n', "line 5 .* opens a quote"),
+        (CLEAN + '3,"4,5,6\n4,4",4,4\n', "line 5 .* quote left open"),
+        (CLEAN + "3,9.78044E+12,5,6\n", "line 5 .* rounded by a spreadsheet"),
+        (CLEAN + "\n3,4,good,6\n", "line 6 .*'good' is not a number"),
+        (CLEAN + "3,4,4_5,6\n", "line 5 .*'4_5' is not a number"),
+        (CLEAN + '3,4,"1,234",6\n', "line 5 .*'1,234'"),
+        (CLEAN + "3,4,99,6\n", "line 5 .*99.*`scale`"),
+        (CLEAN + CLEAN, "line 5 .*'(rating|timestamp)'"),
+        ("1,2,five\n1,3,4\n", "line 1 .*'five'"),
+        ("ann,dune,five\nann,emma,4\n", "line 1 .*'five'"),
+        ("1,5,1193\n1,3,661\n", "column 2.*looks like ids"),
+        ("user,item,rating\n", "no ratings"),
+        ("", "no ratings"),
+        (
+            "user,item,rating\nПривет мир,Война и мир,1\nЧитатель,Анна Каренина,2\n".encode("cp1251"),
+            "`encoding`",
+        ),
+        (CLEAN + "3\0,1,1,1\n", "NUL"),
+        (SAVED["gzip"][:-12], "cannot read"),
+        (SAVED["Parquet"][:-12], "as Parquet"),
+        (b"PK\x03\x04 sheet", "save the sheet as CSV"),
+        (SAVED["JSON Lines"] + "{oops\n", "line 4 .* not JSON"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
+)
+def test_a_bad_file_is_refused_with_its_cause_and_line(saved, content, message):
+    with pytest.raises(InputError, match=message):
+        read_ratings(saved(content))
+
+
+def test_a_missing_file_and_a_folder_are_named(tmp_path):
+    with pytest.raises(InputError, match=r"no file .*absent\.csv"):
+        read_ratings(tmp_path / "absent.csv")
+    with pytest.raises(InputError, match="is a folder"):
+        read_ratings(tmp_path)
+
+
+def test_an_endless_line_is_refused(saved, monkeypatch):
+    monkeypatch.setattr("tyco.data.delimited.LONGEST_RECORD", 1000)
+    monkeypatch.setattr("tyco.data.streams.BLOCK", 500)
+    with pytest.raises(TooLargeError, match=r"line 5 .*limit"):
+        read_ratings(saved(CLEAN + "x" * 5000))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "option"), [("utf-16", None), ("cp1252", None), ("mac-roman", "mac-roman")]
+)
+def test_encodings(saved, encoding, option):
+    path = saved("id,title\n1,Amélie’s Café\n2,Die Brücke\n".encode(encoding))
+    assert read_items(path, encoding=option).titles.tolist() == ["Amélie’s Café", "Die Brücke"]
+
+
+def test_a_file_of_later_ratings_may_be_one_row_or_none(saved):
+    assert len(read_ratings(saved("1,2,5"))) == 1
+    assert len(read_ratings(saved("user,item,rating"), extends=Scale(1, 5))) == 0
+    with pytest.raises(InputError, match="every rating is 5"):
+        as_ratings(read_ratings(saved("1,2,5")))
+
+
+def test_many_blocks_give_what_one_frame_does(saved, monkeypatch):
+    monkeypatch.setattr("tyco.data.streams.BLOCK", 1000)
+    monkeypatch.setattr("tyco.data.delimited.TEXTS_WAITING", 50)
+    rows = [
+        (k if k < 1500 else f"é{k % 700}", k << 25, k % 9 / 2, k if k % 400 else None) for k in range(3000)
+    ]
+    frame = pd.DataFrame(rows, columns=["user", "item", "rating", "time"], dtype=object)
+    text = frame.to_csv(index=False)
+    pd.testing.assert_frame_equal(read_ratings(saved(text)).to_pandas(), as_ratings(frame).to_pandas())
+    with pytest.raises(InputError, match="line 3003 "):
+        read_ratings(saved(text + "\n1,1,99,1"))
+
+
+def test_the_netflix_prize_format_as_many_files_or_one(saved):
+    parts = ["1:\n30,3,2005-09-06\n7,5,2005-05-13\n", "2:\n7,4,2005-09-05\n"]
+    saved(parts[0], "prize/mv_0000001.txt")
+    one = saved("".join(parts), "joined/combined_data_1.txt")
+    for path in (saved(parts[1], "prize/mv_0000002.txt").parent, one, one.parent):
+        ratings = read_ratings(path)
+        assert ratings.table().rows()[2] == {"user": 7, "item": 2, "rating": 4, "timestamp": 1125878400}
+        assert ratings["item"].tolist() == [1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("content", "ids"),
+    [
+        ("3\n1\n", [3, 1]),
+        ("user\nAnn Lee\nBo Li\n", ["Ann Lee", "Bo Li"]),
+        ("ann\n", ["ann"]),
+        (CLEAN, [1, 1, 2]),
+        ("", []),
+    ],
+)
+def test_lists_of_ids(saved, content, ids):
+    assert read_ids(saved(content)).tolist() == ids
+
+
+def test_catalogue_files_merge_by_id_and_options_apply_where_they_can(saved):
+    first = saved("ref,label,colour\n1,One,red\n2,Two,blue\n", "a.csv")
+    second = saved("userId,movieId,tag,timestamp\n9,2,fun,1\n8,2,fun,2\n8,3,sad,3\n", "b.csv")
+    items = read_items(first, second, title="label", content=["colour", "tag"])
+    assert items.titles.tolist() == ["One", "Two", ""]
+    assert items.tag_names.tolist() == ["colour: blue", "colour: red", "fun", "sad"]
+    assert items.tags.to_dense().tolist() == [[0, 1, 0, 0], [1, 0, 2, 0], [0, 0, 0, 1]]
+    with pytest.raises(InputError, match="no column 'color'"):
+        read_items(first, second, content="color")
+
+
+def test_headerless_flags_are_named_from_the_genre_file_beside_them(saved):
+    path = saved("1|One (1995)|01-Jan-1995||http://example.org/1|0|1\n2|Two (1995)||||1|1\n", "u.item")
+    assert read_items(path).tag_names.tolist() == ["genre 0", "genre 1"]
+    saved("War|0\nComedy|1\n\n", "u.genre")
+    assert read_items(path).tag_names.tolist() == ["Comedy", "War"]
+
+
+@pytest.mark.parametrize(
+    ("files", "n_items", "tags"),
+    [
+        (["ml-100k/u.item", "ml-100k/keywords_tmdb.tsv"], 1682, {"Animation", "Children's", "new toy"}),
+        (["ml-1m/movies.dat"], 3883, {"Animation", "Comedy"}),
+        (["ml-latest-small/movies.csv", "ml-latest-small/tags.csv"], 9742, {"Fantasy", "pixar"}),
+    ],
+)
+@pytest.mark.usefixtures("dataset")
+def test_movielens_catalogues_need_no_options(files, n_items, tags):
+    items = read_items(*(Path(os.environ["TYCO_DATA"], file) for file in files))
+    assert len(items) == n_items
+    assert items.titles[0] == "Toy Story (1995)"
+    assert "Misérables, Les (1995)" in items.titles.tolist()
+    assert tags <= set(items.tag_names.take(items.tags.row(0)[0]))
+    assert not len(items.number_names)
+
+
+@pytest.mark.parametrize("file", ["ml-100k/u.user", "ml-1m/users.dat"])
+@pytest.mark.usefixtures("dataset")
+def test_movielens_users_need_no_options(file):
+    users = read_users(Path(os.environ["TYCO_DATA"], file))
+    assert users.number_names.tolist() == ["age"]
+    assert {name.partition(":")[0] for name in users.tag_names} == {"gender", "occupation"}
