@@ -66,12 +66,13 @@ class Levels:
     origin: float
     step: float
     star: float
+    continuous: bool = False
 
     @classmethod
     def of(cls, ratings: Ratings) -> "Levels":
         values, star = np.unique(ratings.rating).astype(np.float64), ratings.scale.span / STARS
         if not 1 < len(values) <= MOST_LEVELS:
-            return cls(ratings.scale.low, star, star)
+            return cls(ratings.scale.low, star, star, continuous=True)
         step = float(np.diff(values).min())
         return cls(float(values[0] % step), step, star)
 

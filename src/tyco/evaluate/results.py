@@ -188,7 +188,7 @@ class Comparison:
     def error_bands(self) -> list[str]:
         """Where each band of the histogram starts, in the ratings' own units."""
         star = self.levels.star
-        exact = math.isclose(self.levels.step, star)
+        exact = math.isclose(self.levels.step, star) and not self.levels.continuous
         return [f"{star * stars:.3g}{'' if exact else '+'}" for stars in range(metrics.STARS + 1)]
 
     def notes(self) -> list[str]:
