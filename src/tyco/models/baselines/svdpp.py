@@ -18,7 +18,6 @@ from tyco.progress import tracked
 
 BIASES = 2  # a user's row starts (bias, 1), and an item's (1, bias)
 SCRATCH_ROWS = 7
-STARTING_SPREAD = 0.02
 LAST_RATE = 0.05  # of the first
 
 
@@ -58,7 +57,9 @@ class SVDpp(Factorisation[SVDppState]):
         y, scratch = q.copy(), np.empty((SCRATCH_ROWS, width), np.float32)
         rated = np.flatnonzero(data.by_item.counts)
         q[:, 0] = 1
-        q[rated, BIASES : BIASES + self.n_factors] = random.normal(0, STARTING_SPREAD, (len(rated), self.n_factors))
+        # A small start adds less noise, but few ratings give too few steps to grow out of it.
+        spread = np.clip(6 / np.sqrt(data.n_ratings), 0.02, 0.2)
+        q[rated, BIASES : BIASES + self.n_factors] = random.normal(0, spread, (len(rated), self.n_factors))
 
         for step in tracked(self._steps(), "Fitting SVD++"):
             order = random.permutation(np.flatnonzero(ratings.counts))
@@ -108,4 +109,5 @@ def _unlearned_users(count: int, width: int) -> Floats:
 
 
 def _implicit_taste(rated: Rows, y: Floats, run: Run) -> Floats:
-    return rated.times(y, run, pattern=True) / np.sqrt(np.maximum(rated.counts, 1), dtype=np.float32)[:, None]
+    root = np.sqrt(np.maximum(rated.counts, 1)).astype(np.float32)
+    return rated.times(y, run, pattern=True) / root[:, None]

@@ -53,8 +53,8 @@ class WLR(Factorisation[WLRState]):
         item_bias = biases.item / data.deviation
         user = _widened(np.column_stack([biases.user / data.deviation, np.ones(data.n_users)]), width)
         item = _widened(np.column_stack([np.ones(data.n_items), item_bias]), width)
-        right = np.random.default_rng(self.random_state).normal(0, 0.01, (data.n_items, directions))
-        right = _widened(right, width) + item
+        noise = np.random.default_rng(self.random_state).normal(0, 0.01, (data.n_items, directions))
+        right = _widened(noise, width) + item
 
         for _ in tracked(range(self.n_rounds), "Fitting WLR"):
             sketch = user @ (item.T @ right) + residuals(by_user, user, item, run).times(right, run)
