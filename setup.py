@@ -1,8 +1,8 @@
 """Compiles every kernel once for each SIMD level. All other settings are in pyproject.toml."""
 
 import os
+import platform
 import sys
-import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -16,12 +16,15 @@ LINK: list[str] = []
 if sys.platform == "darwin":
     COMPILE += ["-Xpreprocessor", "-fopenmp"]
     LINK += ["-lomp"]
+    # A universal Python would build for two processors at once, but libomp and the SIMD flags suit one.
+    os.environ.setdefault("ARCHFLAGS", f"-arch {platform.machine()}")
 elif not MSVC:
     COMPILE += ["-fopenmp"]
     LINK += ["-fopenmp"]
+COMPILE += os.environ.get("TYCO_CFLAGS", "").split()  # unlike CFLAGS, these come last and so win
 
 LEVELS: dict[str, list[str]] = {"baseline": []}
-if sysconfig.get_platform().endswith(("x86_64", "amd64")):
+if platform.machine().lower() in ("x86_64", "amd64"):
     LEVELS["avx2"] = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
 
 DIRECTIVES = {

@@ -18,10 +18,9 @@ def tracked(steps: Collection[T], label: str) -> Iterator[T]:
         yield from steps
         return
     try:
-        started, remaining, done = time.monotonic(), iter(steps), 0
-        for step in remaining:
+        started, remaining = time.monotonic(), iter(steps)
+        for done, step in enumerate(remaining, 1):
             yield step
-            done += 1
             if time.monotonic() - started > QUIET_SECONDS and done < len(steps):
                 yield from _with_bar(remaining, label, done, len(steps))
     finally:

@@ -20,6 +20,7 @@ def folder(sample_folder, tmp_path, monkeypatch):
     """A working folder with the sample's files and a model fitted on them."""
     shutil.copytree(sample_folder, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.setattr(sys, "path", list(sys.path))
     return tmp_path
 

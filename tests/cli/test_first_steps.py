@@ -57,7 +57,7 @@ def test_info_describes_a_model_with_its_groups(model):
     text = succeeds("info", "model.tyco").out
     assert f"{model.summary()['ratings']:,}" in text
     assert all(name in text for name in model.item_groups()["name"])
-    assert json.loads(succeeds("info", "model.tyco", "--json").out)["groups"] == model.item_groups().rows()
+    assert json.loads(succeeds("info", "model.tyco", "--json").out)["groups"] == model.item_groups(3).rows()
 
 
 def test_info_lists_options_and_shows_how_files_are_read():

@@ -17,14 +17,22 @@ def test_a_terminal_gets_a_table_and_a_pipe_gets_csv(model):
     rows = succeeds(*TOP).rows()
     assert len(table) == 4
     for line, row in zip(table[1:], rows, strict=True):
-        assert line.split()[:3] == [row["user"], row["item"], row["rank"]]
-        assert row["title"] in line
+        assert " ".join(line.split()).startswith("{user} {item} {title} {rank} ".format(**row))
     assert succeeds(*TOP, "--format", "csv", terminal=True).rows() == rows
 
 
 def test_a_long_table_says_what_it_left_out(monkeypatch):
     monkeypatch.setattr("tyco.cli.output.MOST_ROWS_SHOWN", 2)
-    assert "1 more row" in succeeds(*TOP, "--format", "table").out.splitlines()[-1]
+    assert "1 of the 3 rows" in succeeds(*TOP, "--format", "table").out.splitlines()[-1]
+
+
+def test_a_narrow_terminal_keeps_rows_whole_and_names_the_columns_that_it_drops(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "70")
+    lines = succeeds("predict", "model.tyco", "pairs.csv", terminal=True).out.splitlines()
+    assert max(map(len, lines)) <= 70
+    assert lines[0].split()[:4] == ["user", "item", "title", "prediction"]
+    assert lines[5].startswith("Not shown here")
+    assert "big_error_chance" in lines[-1]
 
 
 def test_the_format_follows_the_suffix_or_the_option(model, folder):

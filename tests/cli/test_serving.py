@@ -37,8 +37,9 @@ def test_predict_reads_standard_input_and_history(model, visitor):
     assert column(result, "source") == ["model"]
 
 
-def test_predict_warns_when_no_id_is_known():
-    assert "knows none" in succeeds("predict", "model.tyco", "-", stdin="user,item\na,b\n").err
+def test_predict_warns_when_most_ids_are_unknown():
+    [line] = succeeds("predict", "model.tyco", "-", stdin="user,item\n1,007\n1,008\n1,9\n").err.splitlines()
+    assert "the item in 2 of 3 pairs, first '007'; its own ids are like 1" in line
 
 
 def test_recommend_lists_everyone_when_nobody_is_named(model):
@@ -114,6 +115,7 @@ def test_similar_lists_items_or_users(model, visitor):
         ("similar model.tyco --item 999", "999 is not in the model"),
         ("recommend model.tyco -n -1", "n must be"),
         ("recommend model.tyco --threads 0", "threads must be"),
+        ("recommend model.tyco --deny movies.csv", "use --deny-file"),
         ("recommend absent.tyco", "absent.tyco"),
         ("recommend ratings.csv", "ratings.csv"),
         ("predict model.tyco absent.csv", "absent.csv"),

@@ -296,3 +296,31 @@ def test_movielens_users_need_no_options(file):
     users = read_users(Path(os.environ["TYCO_DATA"], file))
     assert users.number_names.tolist() == ["age"]
     assert {name.partition(":")[0] for name in users.tag_names} == {"gender", "occupation"}
+
+
+def test_a_parquet_catalogue_keeps_its_lists(tmp_path):
+    columns = {"item": [1, 2, 3], "title": ["One", None, "Three"], "tags": [["a", None, "b"], None, []]}
+    pl.DataFrame(columns | {"size": [None, 2, 3]}).write_parquet(tmp_path / "items.parquet")
+    items = read_items(tmp_path / "items.parquet")
+    assert items.titles.tolist() == ["One", "", "Three"]
+    assert items.tags.to_dense().tolist() == [[1, 1], [0, 0], [0, 0]]
+    np.testing.assert_array_equal(items.numbers[:, 0], [np.nan, 2, 3])
+
+
+@pytest.mark.filterwarnings("ignore::tyco.errors.DataWarning")
+@pytest.mark.parametrize("read", [read_ratings, read_pairs, read_items, read_ids])
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(saved, read):
+    random = np.random.default_rng(0)
+    texts = [text for text in SAVED.values() if isinstance(text, str)]
+    junk = [*"\n\r\t,;|:\"' -.0é#{[²", "", "::", "NaN", "1e999", "user", "9" * 30, "2024-13-01"]
+    refused = 0
+    for _ in range(200):
+        text = texts[random.integers(len(texts))]
+        for _ in range(random.integers(1, 4)):
+            at = random.integers(len(text) + 1)
+            text = text[:at] + junk[random.integers(len(junk))] + text[at + random.choice([0, 1, 5, 99]) :]
+        try:
+            read(saved(text))
+        except InputError:
+            refused += 1
+    assert 0 < refused < 200

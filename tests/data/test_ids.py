@@ -104,6 +104,6 @@ def test_looking_up_one_text_id_decodes_no_others(monkeypatch):
     ids = Ids.encode([f"item {k}" for k in range(1000)])[0]
     asked = Ids.encode(["item 7"])[0]
     monkeypatch.setattr(
-        type(ids.texts), "tolist", lambda self: ["item 7"] if len(self) == 1 else pytest.fail()
+        type(ids.texts), "tolist", lambda self: ["item 7"] if len(self) == 1 else pytest.fail("decoded")
     )
     assert ids.take(ids.renumber(asked)).tolist() == ["item 7"]

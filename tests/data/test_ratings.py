@@ -130,7 +130,7 @@ def test_a_pair_with_a_gap_is_refused_since_skipping_it_would_shift_the_predicti
         as_pairs([(1, 1), (1, None)])
 
 
-@pytest.mark.parametrize("holder", [list, lambda rows: pd.DataFrame(rows), lambda rows: pl.DataFrame(rows, ["u", "i", "r"], orient="row")])  # fmt: skip
+@pytest.mark.parametrize("holder", [list, lambda rows: pd.DataFrame(rows), lambda rows: pl.DataFrame(rows, ["u", "i", "r"], orient="row")])
 def test_huge_ids_beside_a_float_column_stay_exact(holder):
     assert as_ratings(holder([(2**53, 1, 1.5), (2**53 + 1, 1, 2.5)])).users.values.tolist() == [
         2**53,
@@ -162,7 +162,7 @@ def test_incomplete_rows_are_skipped_with_one_warning_at_the_callers_line(holder
     assert len(ratings.users) == len(ratings.items) == 3
 
 
-@pytest.mark.parametrize(("low", "high", "step"), [(0, 1, 0.1), (0.5, 5, 0.5), (0, 10, 1), (-10, 10, 0.01), (0, 100, 5), (-1, 1, 2), (0, 100, 100)])  # fmt: skip
+@pytest.mark.parametrize(("low", "high", "step"), [(0, 1, 0.1), (0.5, 5, 0.5), (0, 10, 1), (-10, 10, 0.01), (0, 100, 5), (-1, 1, 2), (0, 100, 100)])
 @pytest.mark.parametrize("count", [3, 2000])
 def test_usual_scales_need_no_option(low, high, step, count):
     values = np.append(np.random.default_rng(0).choice(np.arange(low, high, step), count), [low, high, high])

@@ -101,3 +101,12 @@ def test_replacing_keeps_permissions_and_links(tmp_path):
         temporary.write_text("new")
     assert link.is_symlink()
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+def test_floats_are_short_and_exact(capsys):
+    values = np.random.default_rng(0).integers(0, 0x7F000000, 5000, np.uint32).view(np.float32)
+    values[:3] = 3.7, 0, 1e-5
+    write_table(Table({"x": values}))
+    cells = capsys.readouterr().out.split()[1:]
+    assert cells[:3] == ["3.7", "0", "1e-05"]
+    assert np.array_equal(np.array(cells, np.float64).astype(np.float32), values)

@@ -25,7 +25,7 @@ GAP_BANDS = BANDS
 
 def band_ends():
     """The gap at which each band ends."""
-    return [2.0 ** (band // 2 - 17) * (1 + band % 2 / 2) for band in range(1, BANDS + 1)]
+    return [2.0 ** (band // 2 - 17) * (1 + 0.5 * (band % 2)) for band in range(1, BANDS + 1)]
 
 
 def plan(

@@ -12,6 +12,8 @@ from tyco.cli.output import check_files, say, show
 from tyco.cli.reading import Content, Scaled
 from tyco.errors import InputError
 
+TYPICAL_ITEMS = 3
+
 
 def info(
     file: Annotated[
@@ -40,7 +42,7 @@ def info(
     if file is not None:
         fitted = loading.load(file)
         facts |= fitted.summary()
-        groups = fitted.item_groups() if fitted.has_groups else None
+        groups = fitted.item_groups(TYPICAL_ITEMS) if fitted.has_groups else None
     if model is not None:
         facts |= {"model": model, "options": Setup().model(model, to_save=True).get_params()}
     read = {

@@ -7,16 +7,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from tyco.errors import InputError
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from tyco.data.table import Table
 
 MOST_ROWS_SHOWN = 500
+NARROWEST_TEXT = 20  # characters; wrapped tighter than this, titles cannot be read
+UNLIMITED_WIDTH = 10_000
+GAP = 2
 
 
 class Format(StrEnum):
@@ -103,47 +108,75 @@ def check_files(inputs: Iterable[str | None], outputs: Iterable[str | None] = ()
 
 def say(line: str = "", *, wrap: bool = False) -> None:
     """One line of a result. Control codes in users' text are spelled out, not obeyed."""
-    from tyco.data.texts import printable
-
-    line = printable(line)
+    line = _safe(line)
     print(textwrap.fill(line, shutil.get_terminal_size().columns) if wrap and sys.stdout.isatty() else line)
 
 
 def tell(message: str) -> None:
     """One line on standard error, which stays out of a pipe's data."""
+    print(f"tyco: {_safe(message)}", file=sys.stderr)
+
+
+def _safe(text: str) -> str:
+    if text.isprintable():  # needs no kernels, so their own refusal of TYCO_SIMD can be told
+        return text
     from tyco.data.texts import printable
 
-    print(f"tyco: {printable(message)}", file=sys.stderr)
+    return printable(text)
 
 
 def show(table: "Table") -> None:
-    """Print aligned columns, with long text wrapped to the terminal's width."""
+    """Print aligned columns. On a terminal long text wraps, and columns that still do not fit are named below."""
     from rich.console import Console
     from rich.table import Table as Layout
 
+    names = table.columns
+    if "title" in names and "item" in names:  # files keep it last, so that other columns never move
+        names.remove("title")
+        names.insert(names.index("item") + 1, "title")
+    cells = {name: _cells(table[name][:MOST_ROWS_SHOWN]) for name in names}
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else UNLIMITED_WIDTH
+    fitting = _fitting(cells, width)
     layout = Layout(box=None, pad_edge=False)
-    shown = table.take(slice(MOST_ROWS_SHOWN))
-    for name in shown.columns:
-        is_number = shown[name].dtype.kind in "iuf"
-        layout.add_column(name, justify="right" if is_number else "left", no_wrap=is_number, overflow="fold")
-    for row in shown.rows():
-        layout.add_row(*map(_cell, row.values()))
-    width = None if sys.stdout.isatty() else 10_000
-    console = Console(markup=False, emoji=False, highlight=False, width=width)
+    for name, wraps in fitting.items():
+        justify: Literal["right", "left"] = "right" if table[name].dtype.kind in "iuf" else "left"
+        layout.add_column(name, justify=justify, no_wrap=not wraps, overflow="fold")
+    for row in zip(*(cells[name] for name in fitting), strict=True):
+        layout.add_row(*row)
+    console = Console(markup=False, emoji=False, highlight=False, color_system=None, width=width)
     with console.capture() as drawn:  # Rich would answer a closed pipe with an exit code of its own
         console.print(layout)
     for line in drawn.get().splitlines():
         print(line.rstrip())
-    if len(table) > len(shown):
-        print(f"... and {len(table) - len(shown):,} more rows. For all of them, use -o FILE or --format csv.")
+    unshown = names[len(fitting) :]
+    if len(table) > MOST_ROWS_SHOWN:
+        unshown.append(f"{len(table) - MOST_ROWS_SHOWN:,} of the {len(table):,} rows")
+    if unshown:
+        say(f"Not shown here, but in a file or a pipe: {', '.join(unshown)}.", wrap=True)
 
 
-def _cell(value: Any) -> str:
-    from tyco.data.texts import printable
+def _fitting(cells: dict[str, list[str]], width: int) -> dict[str, bool]:
+    """The first columns that fit in `width`, and whether each is long enough to wrap."""
+    from rich.cells import cell_len
 
-    if isinstance(value, float):
-        return f"{value:.3f}" if value == 0 or abs(value) >= 0.001 else f"{value:.1e}"
-    return printable(str(value))
+    fitting: dict[str, bool] = {}
+    for name, texts in cells.items():
+        widest = max(map(cell_len, [name, *texts]))
+        width -= min(widest, NARROWEST_TEXT) + (GAP if fitting else 0)
+        if width < 0 and fitting:
+            break
+        fitting[name] = widest > NARROWEST_TEXT
+    return fitting
+
+
+def _cells(column: "NDArray[Any]") -> list[str]:
+    values = column.tolist()
+    if column.dtype.kind != "f":
+        return [_safe(str(value)) for value in values]
+    if all(value.is_integer() for value in values):
+        return [f"{value:.0f}" for value in values]
+    is_tiny = max(map(abs, values)) < 0.01
+    return [format(value, ".1e" if is_tiny else ".3f") for value in values]
 
 
 def with_titles(table: "Table", model: Any) -> "Table":

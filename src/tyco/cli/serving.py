@@ -1,6 +1,7 @@
 """The commands that ask a saved model: predict, recommend, explain and similar."""
 
 import json
+import os
 import warnings
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -36,12 +37,20 @@ def predict(
     loading: Loading,
 ) -> None:
     """Predict the rating of each pair in a file."""
+    from tyco.data.texts import quoted
+
     output.check(model, pairs, history)
     fitted = loading.load(model)
     visits = reading.more_ratings(history, fitted.scale_)
     details = fitted.predict_details(reading.pairs(pairs), history=visits)
-    if len(details) and (details["source"] == "global_mean").all():
-        _warn("the model knows none of these users and items, so every prediction is the average rating")
+    for kind, known, source in (("user", fitted.users_, "item_mean"), ("item", fitted.items_, "user_mean")):
+        guessed = (details["source"] == source) | (details["source"] == "global_mean")
+        if guessed.sum() > len(details) / 2:
+            asked, example = quoted(details[kind][guessed.argmax()]), quoted(known[0])
+            _warn(
+                f"the model has no ratings for the {kind} in {guessed.sum():,} of {len(details):,} pairs, "
+                f"first {asked}; its own ids are like {example}"
+            )
     output.write(with_titles(details, fitted))
 
 
@@ -77,9 +86,9 @@ def recommend(
     visits = reading.more_ratings(history, fitted.scale_)
     users: Any = reading.ids("user", user, user_file)
     allowed, denied = reading.ids("item", allow, allow_file), reading.ids("item", deny, deny_file)
-    _warn_of_unknown("user", users, fitted.users_, "such a user gets popular items", visits)
-    _warn_of_unknown("item", allowed, fitted.items_, "--allow cannot offer such an item")
-    _warn_of_unknown("item", denied, fitted.items_, "--deny has no effect on such an item")
+    _check_known("--user", users, fitted.users_, "such a user gets popular items", visits)
+    _check_known("--allow", allowed, fitted.items_, "it cannot be offered")
+    _check_known("--deny", denied, fitted.items_, "denying it has no effect")
     if users is None and visits is not None:
         users = visits.users.values
     output.write(
@@ -151,8 +160,8 @@ def _show_reasons(explanation: "Explanation") -> None:
             show(table)
 
 
-def _warn_of_unknown(
-    kind: str, asked: list[Any] | None, known: "NDArray[Any]", outcome: str, history: "Ratings | None" = None
+def _check_known(
+    flag: str, asked: list[Any] | None, known: "NDArray[Any]", outcome: str, history: "Ratings | None" = None
 ) -> None:
     """At a keyboard an unknown id is usually a slip, which a plausible answer would hide."""
     from tyco.data.ids import Ids
@@ -164,8 +173,11 @@ def _warn_of_unknown(
     if history is not None:
         unknown &= history.users.numbers(asked) < 0
     if unknown.any():
+        first = asked[unknown.argmax()]
+        if isinstance(first, str) and os.path.isfile(first):
+            raise InputError(f"{flag} takes one id; for the file {first}, use {flag}-file")
         more = f" (and {unknown.sum() - 1:,} more)" if unknown.sum() > 1 else ""
-        _warn(f"{kind} {quoted(asked[unknown.argmax()])}{more} is not in the model; {outcome}")
+        _warn(f"{flag} {quoted(first)}{more} is not in the model; {outcome}")
 
 
 def _warn(message: str) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 from tyco.arrays import Flags, Floats, Numbers
 from tyco.data.distinct import ranks_of
 from tyco.data.ids import Ids
-from tyco.data.rows import Rows, tally
 from tyco.data.notices import counted
+from tyco.data.rows import Rows, tally
 from tyco.data.texts import Texts, printable, quoted
 from tyco.errors import InputError
 
@@ -73,7 +73,7 @@ class Catalogue:
         index = (used.cumsum(dtype=np.int32) - 1)[tags.index]
         numbers = np.full((len(rows), self.numbers.shape[1]), np.nan, np.float32)
         numbers[rows >= 0] = self.numbers[rows[rows >= 0]]
-        measured = ~np.isnan(numbers).all(axis=0)
+        measured = np.count_nonzero(~np.isnan(numbers), axis=0) > 0
         return replace(
             self,
             ids=ids,
@@ -102,7 +102,8 @@ class Catalogue:
         tag_names, tag_codes = sorted_names([part.tag_names for part in parts])
         number_names, number_codes = sorted_names([part.number_names for part in parts])
         numbers = np.full((len(ids), len(number_names)), np.nan, np.float32)
-        title_rows, titles, entries = np.full(len(ids), -1, np.int32), [], []
+        title_rows, entries = np.full(len(ids), -1, np.int32), []
+        titles: list[Texts] = []
         for part, tag_code, number_code in zip(parts, tag_codes, number_codes, strict=True):
             rows = ids.renumber(part.ids)
             entries.append((rows[part.tags.row_numbers()], tag_code[part.tags.index], part.tags.value))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tyco._kernels import fields
-from tyco.arrays import Longs, Numbers
+from tyco.arrays import Longs
 from tyco.data.columns import Coded, Column, as_text
 from tyco.data.frames import check_rows
 from tyco.data.notices import counted
@@ -26,13 +26,13 @@ class Records(NamedTuple):
 
     fields: Spans
     first: Longs
-    count: Longs
+    size: Longs
     filled: Longs
-    """`count` without the empty fields at the end."""
+    """`size` without the empty fields at the end."""
     line: Longs
 
     def select(self, rows: Any) -> "Records":
-        return Records(self.fields, self.first[rows], self.count[rows], self.filled[rows], self.line[rows])
+        return Records(self.fields, self.first[rows], self.size[rows], self.filled[rows], self.line[rows])
 
     def column(self, position: int) -> Spans:
         rows = self.first + position
@@ -40,7 +40,7 @@ class Records(NamedTuple):
 
     def texts(self, record: int) -> list[str]:
         first = self.first[record]
-        return self.fields.select(slice(first, first + self.count[record])).packed().tolist()
+        return self.fields.select(slice(first, first + self.size[record])).packed().tolist()
 
 
 def records_in(blocks: Iterator[bytes], separator: str, name: str) -> Iterator[Records]:
@@ -77,59 +77,58 @@ class Collector:
     """One column, as it arrives. It is held as integers for as long as every field is a plain one or empty."""
 
     def __init__(self, integers: bool = True) -> None:
-        self._integers: list[NDArray[Any]] | None = [] if integers else None
-        self._texts = NO_TEXTS
-        self._codes: list[Numbers] = []
+        # One growing buffer, of integers or of codes: many small arrays would never go back to the system.
+        self._buffer = bytearray()
+        self._type = np.dtype(np.int32)
+        self._gaps: list[Longs] = []
+        self._texts = None if integers else NO_TEXTS
         self._waiting: list[Coded] = []
         self._n_waiting = 0
 
     def add(self, spans: Spans) -> None:
-        if self._integers is not None:
+        if self._texts is None:
             values, plain = spans.integers()
+            if not plain.all() and (plain | (spans.starts == spans.stops)).all():
+                self._gaps.append(np.flatnonzero(~plain) + len(self._buffer) // self._type.itemsize)
+                values[~plain], plain[:] = 0, True
             if plain.all():
                 self.add_integers(values)
                 return
-            if (plain | (spans.starts == spans.stops)).all():
-                self.add_integers(np.ma.masked_array(values * plain, ~plain))
-                return
-            while self._integers:
-                self._add_text(as_text(self._integers.pop(0)))
-            self._integers = None
-        self._add_text(Coded.of(spans))
-
-    def add_integers(self, values: NDArray[Any]) -> None:
-        assert self._integers is not None
-        narrow = values.astype(np.int32)
-        self._integers.append(narrow if np.array_equal(narrow, values) else values)
-
-    def _add_text(self, part: Coded) -> None:
-        self._waiting.append(part)
+            self._waiting, self._texts = [as_text(self._taken())], NO_TEXTS
+        self._waiting.append(part := Coded.of(spans))
         self._n_waiting += len(part.texts)
         if self._n_waiting > max(TEXTS_WAITING, 3 * len(self._texts)):  # so the known texts are hashed rarely
-            self._settle()
+            self._texts = self._settled(self._texts)
 
-    def _settle(self) -> None:
+    def add_integers(self, values: Longs) -> None:
+        held = values.astype(self._type)
+        if not (held == values).all():
+            self._buffer = bytearray(np.frombuffer(self._buffer, self._type).astype(np.int64).data)
+            self._type, held = values.dtype, values
+        self._buffer += held.data
+
+    def _settled(self, known: Texts) -> Texts:
         # Texts are numbered in order of appearance, so the known ones keep their codes.
-        known = len(self._texts)
-        self._texts, codes = Texts.concat(
-            [self._texts, *(part.texts for part in self._waiting)]
-        ).spans.distinct()
+        texts, codes = Texts.concat([known, *(part.texts for part in self._waiting)]).spans.distinct()
+        start = len(known)
         for part in self._waiting:
-            self._codes.append(codes[known:].take(part.codes))
-            known += len(part.texts)
+            self._buffer += codes[start:].take(part.codes).data
+            start += len(part.texts)
         self._waiting, self._n_waiting = [], 0
+        return texts
+
+    def _taken(self) -> NDArray[Any]:
+        values, gaps = np.frombuffer(self._buffer, self._type), self._gaps
+        self._buffer, self._type, self._gaps = bytearray(), np.dtype(np.int32), []
+        if not gaps:
+            return values
+        mask = np.zeros(len(values), np.bool_)
+        mask[np.concatenate(gaps)] = True
+        return np.ma.masked_array(values, mask)
 
     def finish(self) -> Column:
         """The column. The collector lets go of its memory, so this is called once."""
-        if self._integers is not None:
-            parts, self._integers = self._integers, None
-            library = np.ma if any(hasattr(part, "mask") for part in parts) else np
-            return library.concatenate([np.zeros(0, np.int32), *parts])
-        if len(self._waiting) == 1 and not self._codes:
-            return self._waiting.pop()
-        self._settle()
-        codes, self._codes = self._codes, []
-        return Coded(self._texts, np.concatenate([np.zeros(0, np.int32), *codes]))
+        return self._taken() if self._texts is None else Coded(self._settled(self._texts), self._taken())
 
 
 class Lines:
@@ -155,10 +154,10 @@ class Lines:
 
 def check_width(records: Records, width: int, name: str) -> None:
     """Refuse a row with too few fields or too many. Empty ones at the end hold nothing, so they may be extra."""
-    wrong = (records.count < width) | (records.filled > width)
+    wrong = (records.size < width) | (records.filled > width)
     if wrong.any():
         row = int(wrong.argmax())
-        count = records.count[row]
+        count = records.size[row]
         hint = "; put quotes around a value that holds the separator" if count > width else ""
         raise InputError(
             f"line {records.line[row]} of {name} has {counted(count, 'field')} where {width} are "

@@ -95,7 +95,7 @@ def _is_header(row: _Row, body: list[_Row], expected: Collection[str]) -> bool:
 def _separator(head: bytes, expected: Collection[str], spaces: bool) -> tuple[str, list[_Row]]:
     if stated := re.match(rb'"?sep=([\t;,|])"?\s*?[\r\n]', head):  # Excel's way to say it
         return stated[1].decode(), _rows(head, stated[1].decode())[1:]
-    ranked = []
+    ranked: list[tuple[tuple[bool, float, int], str, list[_Row]]] = []
     for separator in (*SEPARATORS, " ") if spaces else SEPARATORS:
         if separator.encode() not in head or (separator == " " and ranked):
             continue

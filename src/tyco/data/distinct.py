@@ -17,7 +17,7 @@ def _table(known: Longs, room: int) -> tuple[Numbers, Longs]:
     return slots, distinct
 
 
-def _keys(integers: NDArray[Any]) -> Numbers | Longs:
+def _keys(integers: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(integers, np.int32 if integers.dtype == np.int32 else np.int64)
 
 

@@ -42,7 +42,10 @@ ENOUGH = 20  # with fewer rows, distinct values say nothing about what a column 
 _LISTS = re.compile(r"(genre|tag|keyword|categor(y|ie)|topic|subject|label|theme)s?$")
 _PROSE = re.compile(r"(description|overview|summary|synopsis|plot|text|abstract|about|bio|tagline|review)s?$")
 _KINDS = re.compile(r"(occupation|gender|sex|type|class|group|brand|country|region|language|department)$")
-_CODES = re.compile(r"(^|[\W_])(?i:ids?|uuid|key|isbn\d*|asin|sku|ean|upc|zip|zipcode|postcode|phone|e?mail)($|[\W_])|[a-z]I[Dd]s?$|^(?i:(user|item|movie|imdb|tmdb)id)$")  # fmt: skip
+_CODES = re.compile(
+    r"(^|[\W_])(?i:ids?|uuid|key|isbn\d*|asin|sku|ean|upc|zip|zipcode|postcode|phone|e?mail)($|[\W_])"
+    r"|[a-z]I[Dd]s?$|^(?i:(user|item|movie|imdb|tmdb)id)$"
+)
 _LINK = re.compile(r"(https?://|www\.)\S|\S+\.(jpe?g|png|webp|gif)$", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _YES, _NO = {"1", "1.0", "true", "yes", "y", "t", "x"}, {"0", "0.0", "false", "no", "n", "f"}
@@ -115,7 +118,7 @@ class Field:
 
     @cached_property
     def uniqueness(self) -> float:
-        return sum(self._filled) / max(1, np.count_nonzero(np.array(self._filled, np.bool_)[self.codes]))
+        return sum(self._filled) / max(1, int(np.array(self._filled, np.bool_)[self.codes].sum()))
 
     @cached_property
     def mean_words(self) -> float:
@@ -247,7 +250,7 @@ def role_of(field: Field, named_content: bool, is_title: bool) -> str:
         return "vector" if is_vector else "tags"
     if is_title or field.is_called(_PROSE):
         return "words"
-    if field.is_called(_LISTS) and not field.share(lambda text: text.lower() in _YES | _NO) == 1:
+    if field.is_called(_LISTS) and field.share(lambda text: text.lower() in _YES | _NO) < 1:
         return "tags"
     spellings = {text.lower() for text in field.sample} - GAPS
     if spellings <= _YES | _NO and not (field.is_called(_KINDS) or spellings == {"f"}):

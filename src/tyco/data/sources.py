@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from tyco.data.columns import Column, as_column
+from tyco.data.columns import Coded, Column, as_column
 from tyco.data.delimited import Collector, Lines, check_width, records_in
 from tyco.data.dialect import find_dialect
 from tyco.data.frames import Frame, as_frame, check_rows
 from tyco.data.streams import Source, as_utf8, name_of, opened
-from tyco.data.texts import printable
+from tyco.data.texts import Texts, printable
 from tyco.errors import InputError
 
 Pick = Callable[[Frame], Iterable[int]]
@@ -128,7 +128,7 @@ def _read_netflix(files: Iterable[tuple[str, Iterator[bytes]]], source: str) -> 
         current = np.array([-1])
         for records in records_in(blocks, ",", name):
             labels = records.column(0)
-            heads = (records.count == 1) & (labels.data[labels.stops - 1] == ord(":"))
+            heads = (records.size == 1) & (labels.data[labels.stops - 1] == ord(":"))
             ids, plain = labels._replace(stops=labels.stops - 1).select(heads).integers()
             current = np.append(current[-1], np.where(plain, ids, -1))
             records, owner = records.select(~heads), current[heads.cumsum()[~heads]]
@@ -173,24 +173,32 @@ def _read_parquet(files: list[Path], name: str) -> Frame:
     def refusal(error: Exception) -> InputError:
         return InputError(f"cannot read {name} as Parquet: {printable(str(error).splitlines()[0])}")
 
+    connection = connect()
     try:
-        table = connect().read_parquet(
-            [glob.escape(str(file.resolve())) for file in files], hive_partitioning=False
-        )
-        check_rows(table.shape[0])
+        table = connection.read_parquet([glob.escape(str(file.resolve())) for file in files], hive_partitioning=False)
+        check_rows(n_rows := table.shape[0])
     except duckdb.Error as error:
         raise refusal(error) from None
 
+    def fetched(expression: str) -> Any:
+        (values,) = table.project(expression).fetchnumpy().values()
+        return values
+
+    def coded(expression: str) -> Coded:
+        """Text numbered by DuckDB, so that only its distinct values become Python objects."""
+        table.project(f"{expression} AS text").create_view("texts")
+        connection.execute("CREATE OR REPLACE TYPE labels AS ENUM (SELECT DISTINCT text FROM texts)")
+        ((labels,),) = connection.sql("SELECT enum_range(NULL::labels)").fetchall()
+        return Coded(Texts.of(labels), fetched(f"enum_code({expression}::labels)::INTEGER"))
+
     def column(k: int) -> Column:
-        kind = table.types[k].id
-        cast = "::VARCHAR" if kind in ("decimal", "hugeint", "uuid", "enum") else ""
-        chosen = (
-            f"#{k + 1}{cast}" if kind != "timestamp with time zone" else f"make_timestamp(epoch_us(#{k + 1}))"
-        )
+        kind, field = table.types[k].id, f"#{k + 1}"
         try:
-            (values,) = table.project(chosen).fetchnumpy().values()
+            if n_rows and kind in ("varchar", "decimal", "hugeint", "uuid", "enum"):
+                return coded(f"coalesce({field}::VARCHAR, '')")
+            zoned = kind == "timestamp with time zone"
+            return as_column(fetched(f"make_timestamp(epoch_us({field}))" if zoned else field))
         except duckdb.Error as error:
             raise refusal(error) from None
-        return as_column(values)
 
     return Frame(table.columns, len(table.columns), column, lambda row: f"row {row + 1} of {name}", name)

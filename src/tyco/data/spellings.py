@@ -38,7 +38,7 @@ def checked_ids(column: Column, place: Callable[[int], str]) -> Column:
     if not len(worded):
         return column
     grouping = bool(plain.any() and np.abs(values[plain]).max() < 1000)
-    spelled = (_as_integer(texts[code], grouping) for code in worded)
+    spelled = (_as_integer(texts[int(code)], grouping) for code in worded)
     integers = list(takewhile(lambda text: text is not None, spelled))
     if len(integers) == len(worded) and (plain.any() or any(integers)):
         respelled = objects(texts.tolist())

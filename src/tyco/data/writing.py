@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tyco.arrays import Doubles, Floats
 from tyco.data.atomic import replacing
 from tyco.data.sources import connect
 from tyco.data.streams import Source, name_of
@@ -80,11 +81,24 @@ def _output(path: Source | None) -> Iterator[Any]:
             yield out
 
 
+def _shortest(singles: Floats) -> Doubles:
+    """Each float32 rounded to as few digits as still restore it, so that 3.7 is not written as 3.70000005."""
+    exact = singles.astype(np.float64)
+    shortest = exact.copy()
+    with np.errstate(all="ignore"):  # zeros and gaps give NaN below, so they stay as they are
+        magnitude = np.floor(np.log10(np.abs(exact)))
+        for digits in (8, 7, 6):
+            unit = 10 ** (digits - 1 - magnitude)
+            rounded = np.rint(exact * unit) / unit
+            np.copyto(shortest, rounded, where=rounded.astype(np.float32) == singles)
+    return shortest
+
+
 def _spelled(column: NDArray[Any], spell: Callable[[Any], str], missing: str) -> list[str]:
     """Each cell as text. Results repeat ids and titles, so each distinct value is spelled once."""
     if column.dtype.kind == "f":
-        # Nine digits restore a float32 exactly; repr would give it a double's seventeen.
-        cells = list(map("%.9g".__mod__ if column.dtype == np.float32 else repr, column.tolist()))
+        single = column.dtype == np.float32
+        cells = list(map("%.9g".__mod__, _shortest(column).tolist()) if single else map(repr, column.tolist()))
         for row in np.flatnonzero(~np.isfinite(column)):
             cells[row] = missing
         return cells

@@ -107,7 +107,7 @@ class TyCo(Model[TyCoState]):
         state = self._state(data, groups, typicality, run)
         if self.gamma != "auto":
             return state
-        places, queries = data.sample(min(data.n_ratings // 10, MOST_HELD_OUT), self.random_state)
+        places, queries = data.sample(self._held_out_count(data), self.random_state)
         held_out = np.zeros(data.n_ratings, bool)
         held_out[places] = True
         blind = self._user_typicality(data.by_user, groups.typicality, data.scale, run, skip=held_out)
@@ -118,6 +118,9 @@ class TyCo(Model[TyCoState]):
             state, askers, queries, data.by_user.value[places], data.by_item, data.scale, run
         )
         return replace(state, gamma=scores.best())
+
+    def _held_out_count(self, data: Training) -> int:
+        return min(data.n_ratings // 10, MOST_HELD_OUT)
 
     def _item_groups(self, data: Training, run: Run) -> ItemGroups:
         grouping, settings = self.groups, (self.n_groups, self.typicality, run, self.random_state)

@@ -43,7 +43,7 @@ class UCHMState:
 class UCHM(ClusteringHybrid[UCHMState]):
     """The user's mean + Σ sim · (rating − rater's mean) / Σ |sim|, over the item's nearest raters.
 
-    sim = (1 − c) · Pearson over co-rated items + c · the adjusted cosine of memberships in groups of profiles.
+    sim = (1 − c) · Pearson over co-rated items + c · the adjusted cosine of memberships in profile groups.
     """
 
     _side = "user"

@@ -12,7 +12,7 @@ from tyco.data.ratings import as_ratings
 from tyco.data.rows import Rows
 from tyco.errors import InputError
 from tyco.groups.item_groups import MOST_GROUPS
-from tyco.models.baselines.codebook import codebook_of
+from tyco.models.baselines.codebook import Codebook, as_shares, codebook_of
 from tyco.models.contract.options import whole, within_budget
 from tyco.models.contract.records import Call
 from tyco.models.contract.training import Training
@@ -37,7 +37,7 @@ class Pattern:
 
 @dataclass(frozen=True, eq=False)
 class FilledUsers:
-    """A user's filled row is their group's pattern plus sparse residuals, and its moments follow from those."""
+    """A user's filled row is their group's pattern plus sparse residuals, so it need not be formed."""
 
     group: Annotated[Numbers, "user"]
     means: Annotated[Floats, "user"]
@@ -85,7 +85,7 @@ class CBT(FilledUserModel[CBTState]):
         """
         self._check_all()
         with serial_blas():
-            return replace(self, codebook=self._codebook_of(Training.of(as_ratings(ratings)), self._run()))
+            return replace(self, codebook=self._codebook_of(Training.of(as_ratings(ratings)), self._run()).means)
 
     def _check(self) -> None:
         whole("n_user_groups", self.n_user_groups, 1, MOST_GROUPS)
@@ -103,19 +103,18 @@ class CBT(FilledUserModel[CBTState]):
                 "codebook must be a float32 matrix of values from 0 to 1; transfer_from makes one"
             )
 
-    def _codebook_of(self, data: Training, run: Run) -> Floats:
-        shape = self.n_user_groups, self.n_item_groups
-        return np.clip(codebook_of(data, self.block, shape, run, self.random_state), 0, 1)
+    def _codebook_of(self, data: Training, run: Run) -> Codebook:
+        return codebook_of(data, self.block, (self.n_user_groups, self.n_item_groups), run, self.random_state)
 
     def _learn(self, data: Training, run: Run) -> CBTState:
-        codebook = self._codebook_of(data, run) if self.codebook is None else self.codebook
-        within_budget(
-            f"CBT with {max(codebook.shape)} groups", 24 * max(codebook.shape) * (data.n_users + data.n_items)
-        )
-        by_user, by_item = _as_shares(data.by_user, data), _as_shares(data.by_item, data)
-        item_group = np.abs(by_item.means(by_user.value.mean())[:, None] - codebook.mean(axis=0)).argmin(
-            axis=1
-        )
+        none = np.zeros(0, np.int64)
+        source = self._codebook_of(data, run) if self.codebook is None else Codebook(self.codebook, none, none)
+        codebook, most = source.means, max(source.means.shape)
+        within_budget(f"CBT with {most} groups", 24 * most * (data.n_users + data.n_items))
+        by_user, by_item = as_shares(data.by_user, data), as_shares(data.by_item, data)
+        # Items start in the group with the nearest mean, unless they were in the codebook's own block.
+        item_group = np.abs(by_item.means(0.5)[:, None] - codebook.mean(axis=0)).argmin(axis=1)
+        item_group[source.items] = source.item_groups
         for _ in range(ROUNDS):
             user_group = _best_groups(by_user, codebook.T[item_group], run)
             item_group = _best_groups(by_item, codebook[user_group], run)
@@ -128,7 +127,7 @@ class CBT(FilledUserModel[CBTState]):
         return replace(call.state, users=_filled_users(call.rated, call.state.pattern, call.data, call.run))
 
     def _similarities(self, call: Call[CBTState], users: Numbers) -> Doubles:
-        """Pearson between filled rows: pattern with pattern, each with the other's residuals, and residuals."""
+        """Pearson between filled rows, from the products of their patterns and their residuals."""
         state, own, stored = call.state, call.own.users, call.state.users
         group = own.group[users]
         residuals = _residuals(call.rated.take(users), group, state.pattern, call.data)
@@ -151,12 +150,8 @@ class CBT(FilledUserModel[CBTState]):
         return Filled(call.state.pattern.ratings.T, users.means, call.data.by_item, users.group)
 
 
-def _as_shares(rows: Rows, data: Training) -> Rows:
-    return rows.with_values((rows.value - data.scale.low) / (data.scale.span or 1))
-
-
 def _best_groups(rows: Rows, expected: Floats, run: Run) -> Numbers:
-    """For each row, the column of `expected` (columns × groups) with the least squared error on its entries."""
+    """For each row, the group of `expected` (columns × groups) with the least squared error."""
     return (
         (rows.times(np.square(expected), run, pattern=True) - 2 * rows.times(expected, run))
         .argmin(axis=1)
@@ -165,7 +160,7 @@ def _best_groups(rows: Rows, expected: Floats, run: Run) -> Numbers:
 
 
 def _pattern(shares: Floats, data: Training) -> Pattern:
-    # An item with no ratings belongs to no group, so it takes each group's mean and adds nothing to a correlation.
+    # An item with no ratings belongs to no group: it takes each group's mean, and so sways no correlation.
     rated = data.by_item.counts > 0
     means = shares[rated].mean(axis=0, dtype=np.float64)
     centred = ((shares - means) * rated[:, None]).astype(np.float32)
@@ -182,7 +177,7 @@ def _residuals(rated: Rows, group: Numbers, pattern: Pattern, data: Training) ->
 
 def _filled_users(rated: Rows, pattern: Pattern, data: Training, run: Run) -> FilledUsers:
     shares = (pattern.ratings - data.scale.low) / (data.scale.span or 1)
-    group = _best_groups(_as_shares(rated, data), shares, run)
+    group = _best_groups(as_shares(rated, data), shares, run)
     residuals, n_items = _residuals(rated, group, pattern, data), np.count_nonzero(data.by_item.counts)
     overlap, total = residuals.times(pattern.centred, run), residuals.sums(run)
     square = (

@@ -1,5 +1,7 @@
 """CBT's codebook: the mean ratings between groups of users and groups of items in a dense block."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tyco._kernels.threads import Run
@@ -9,18 +11,26 @@ from tyco.groups.clusters import k_means
 from tyco.models.contract.options import within_budget
 from tyco.models.contract.training import Training
 
-ROUNDS = 20
+ROUNDS = 10
 
 
-def codebook_of(data: Training, block: int, shape: tuple[int, int], run: Run, seed: int) -> Floats:
-    """At most `shape`, with the scale taken as 0 to 1."""
+class Codebook(NamedTuple):
+    means: Floats
+    """user groups × item groups, with the scale taken as 0 to 1"""
+    items: Longs
+    """The items of the block."""
+    item_groups: Longs
+
+
+def codebook_of(data: Training, block: int, shape: tuple[int, int], run: Run, seed: int) -> Codebook:
+    """From the `block` busiest users and items; smaller than `shape` if some groups end up empty."""
     users, items = _busiest(data.by_user, block), _busiest(data.by_item, block)
     within_budget(
         f"A dense block of {len(users):,} × {len(items):,}", 32 * len(users) * (len(items) + shape[0])
     )
     ratings = _dense_block(data, users, items)
-    by_user, by_item = _tri_factorise(ratings, shape, run, seed)
-    return (by_user.T @ ratings @ by_item) / np.outer(by_user.sum(axis=0), by_item.sum(axis=0))
+    u, v = _tri_factorise(ratings, shape, run, seed)
+    return Codebook(np.clip(_block_means(ratings @ v, u, v), 0, 1), items, v.argmax(axis=1))
 
 
 def _busiest(rows: Rows, count: int) -> Longs:
@@ -28,37 +38,46 @@ def _busiest(rows: Rows, count: int) -> Longs:
 
 
 def _dense_block(data: Training, users: Longs, items: Longs) -> Floats:
-    """These users' ratings of these items, with each gap holding its user's mean."""
-    rows = data.by_user.take(users)
-    rows = rows.with_values((rows.value - data.scale.low) / (data.scale.span or 1))
+    """These users' ratings of these items. A gap holds its user's mean plus its item's mean deviation."""
+    rows = as_shares(data.by_user.take(users), data)
     column = np.full(data.n_items, -1)
     column[items] = np.arange(len(items))
     inside = column[rows.index] >= 0
-    ratings = rows.means(0.5)[:, None].repeat(len(items), axis=1)
-    ratings[rows.row_numbers()[inside], column[rows.index][inside]] = rows.value[inside]
-    return np.clip(ratings, 0, 1)
+    cells, real, means = (rows.row_numbers()[inside], column[rows.index][inside]), rows.value[inside], rows.means(0)
+    deviations = np.bincount(cells[1], real - means[cells[0]], len(items))
+    ratings = means[:, None] + deviations / np.maximum(np.bincount(cells[1], minlength=len(items)), 1)
+    ratings[cells] = real
+    return np.clip(ratings, 0, 1).astype(np.float32)
 
 
 def _tri_factorise(x: Floats, shape: tuple[int, int], run: Run, seed: int) -> tuple[Floats, Floats]:
-    """X ≈ U S Vᵀ, non-negative with orthogonal U and V (Ding et al., 2006); U and V as indicators of groups."""
-    u = k_means(x, shape[0], run, seed, rounds=10).membership + np.float32(0.2)
-    v = k_means(np.ascontiguousarray(x.T), shape[1], run, seed, rounds=10).membership + np.float32(0.2)
-    u, v = u / np.linalg.norm(u, axis=0), v / np.linalg.norm(v, axis=0)
-    s = u.T @ x @ v
+    """U and V of X ≈ U S Vᵀ. Non-negative and orthogonal, they mark groups, as in k-means."""
+    u = _indicators(k_means(x, shape[0], run, seed, rounds=1).membership)
+    v = _indicators(k_means(np.ascontiguousarray(x.T), shape[1], run, seed, rounds=1).membership)
     for _ in range(ROUNDS):
-        pull = x.T @ (u @ s)
-        v *= _step(pull, v @ (v.T @ pull))
-        projected = x @ v
-        pull = projected @ s.T
-        u *= _step(pull, u @ (u.T @ pull))
-        s *= _step(u.T @ projected, (u.T @ u) @ s @ (v.T @ v))
-    return _indicators(u), _indicators(v)
+        u = _regrouped(x, u, v)
+        v = _regrouped(x.T, v, u)
+    return u, v
 
 
-def _step(numerator: Floats, denominator: Floats) -> Floats:
-    return np.sqrt((numerator + np.float32(1e-9)) / (denominator + np.float32(1e-9)))
+def _block_means(sums: Floats, u: Floats, v: Floats) -> Floats:
+    """`sums` is X V."""
+    return (u.T @ sums) / np.outer(u.sum(axis=0), v.sum(axis=0))
 
 
-def _indicators(factor: Floats) -> Floats:
-    used, group = np.unique(factor.argmax(axis=1), return_inverse=True)
+def _regrouped(x: Floats, u: Floats, v: Floats) -> Floats:
+    """U, with each row of X moved to the row of S that fits it best."""
+    sums = x @ v
+    s = _block_means(sums, u, v)
+    return _indicators(2 * sums @ s.T - np.square(s) @ v.sum(axis=0))
+
+
+def _indicators(fit: Floats) -> Floats:
+    """Each row's best column, without the columns that no row chose."""
+    used, group = np.unique(fit.argmax(axis=1), return_inverse=True)
     return np.eye(len(used), dtype=np.float32)[group]
+
+
+def as_shares(rows: Rows, data: Training) -> Rows:
+    """Ratings with the scale taken as 0 to 1."""
+    return rows.with_values((rows.value - data.scale.low) / (data.scale.span or 1))

@@ -18,7 +18,7 @@ class ItemCFState:
 
 @dataclass(eq=False, repr=False)
 class ItemCF(NeighbourModel[ItemCFState]):
-    """The item's mean + Σ sim · (rating − rated item's mean) / (Σ sim + shrink), over the user's nearest items.
+    """The item's mean + Σ sim · (rating − its item's mean) / (Σ sim + shrink), over the nearest rated items.
 
     sim is Pearson's correlation over common raters, and only positive ones count.
     """

@@ -20,7 +20,7 @@ from tyco.models.knn.neighbours import deviations_of, ones_like
 from tyco.models.knn.similarity import nearest, product
 from tyco.models.knn.user_groups import favourites
 
-ROUNDS = 10
+ROUNDS = 5  # a user's own ratings shape their centre, so few move after the first rounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +107,7 @@ class SCBPCC(FilledUserModel[SCBPCCState]):
         )
 
     def _similarities(self, call: Call[SCBPCCState], users: Numbers) -> Floats:
-        """Pearson over the asker's items: as if all the other's ratings were smoothed, then mended where real."""
+        """Pearson over the asker's items: as if the other's were all smoothed, then mended where real."""
         state, by_item, weight, run = (
             call.state,
             call.data.by_item,

@@ -44,10 +44,8 @@ class Model(Method[State]):
         """Learn from ratings, item content and user attributes. `fit(pairs, y)` works too."""
         self._check_all()
         data = Training.of(as_ratings(ratings, y), _if_given(as_items, items), _if_given(as_users, users))
-        method = copy.copy(self)
-        vars(method).pop("_record", None)
         with self._writing():
-            self._refit(method, data)
+            self._refit(self._method(), data)
         return self
 
     def update(self, new_ratings: Any = None, items: Any = None, users: Any = None) -> Self:
@@ -112,7 +110,7 @@ class Model(Method[State]):
         )
         if len(asked) > len(ids):  # a user named twice gets one list
             asked = asked[np.sort(np.unique(asked, return_index=True)[1])]
-        filters = serving.Filters(int(n), _allowed(data.items, allow, deny), exclude_seen)
+        filters = serving.Filters(int(n), allowed_items(data.items, allow, deny), exclude_seen)
         columns = serving.recommendations(fitted, ids, asked, filters, history, self._run())
         columns["user"] = _spelled_like(data.users, ids, columns["user"])
         columns["item"] = data.items.take(columns["item"])
@@ -234,6 +232,12 @@ class Model(Method[State]):
             raise NotFittedError(f"this {type(self).__name__} is not fitted: call fit first")
         return self._record
 
+    def _method(self) -> Self:
+        """The options as they stand, without the fit."""
+        method = copy.copy(self)
+        vars(method).pop("_record", None)
+        return method
+
     def _refit(self, method: Method[State], data: Training) -> None:
         run = self._run()
         with serial_blas():
@@ -290,7 +294,7 @@ def _one(name: str, value: Any) -> Ids:
     return ids
 
 
-def _allowed(items: Ids, allow: Any, deny: Any) -> Flags | None:
+def allowed_items(items: Ids, allow: Any, deny: Any) -> Flags | None:
     if allow is None and deny is None:
         return None
     allowed = np.full(len(items) + 1, allow is None)  # the spare last place takes the unknown ids

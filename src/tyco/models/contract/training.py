@@ -97,10 +97,14 @@ class Training:
         times = None if self.times is None else self.times[keep]
         return replace(self, by_user=by_user, by_item=by_user.transposed(), times=times)
 
-    def sample(self, count: int, seed: int) -> tuple[Longs, Queries]:
-        """Up to `count` random ratings, never all: their places in `by_user`, and their pairs."""
+    def sample_places(self, count: int, seed: int) -> Longs:
+        """The places in `by_user` of up to `count` random ratings, never of all."""
         count = min(count, self.n_ratings - 1)
-        places = np.sort(np.random.default_rng(seed).choice(self.n_ratings, count, replace=False))
+        return np.sort(np.random.default_rng(seed).choice(self.n_ratings, count, replace=False))
+
+    def sample(self, count: int, seed: int) -> tuple[Longs, Queries]:
+        """`sample_places`, and the pairs there."""
+        places = self.sample_places(count, seed)
         user = (np.searchsorted(self.by_user.offsets, places, side="right") - 1).astype(np.int32)
         times = None if self.times is None else self.times[places]
         return places, Queries(user, self.by_user.index[places], times)

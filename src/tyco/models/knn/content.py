@@ -36,7 +36,7 @@ def properties_of(catalogue: Catalogue | None, plain: bool = False) -> Propertie
 
 
 def item_properties(data: Training, run: Run, seed: int, plain: bool = False) -> Properties:
-    """The items' content. Without any, fuzzy groups of items that the same people rate stand in for genres."""
+    """The items' content. Without any, groups of items that the same people rate stand in for genres."""
     if (properties := properties_of(data.catalogue, plain)) is not None:
         return properties
     groups = ItemGroups.from_ratings(data.by_item, data.by_user, STAND_IN_GENRES, "membership", run, seed)

@@ -20,7 +20,7 @@ from tyco.models.neighbourhood import Sums, blend, evidence
 
 
 class Filled(NamedTuple):
-    """Neighbour v's rating of target t: the one in `real`, else `table[group[v], t]`, which is NaN for none."""
+    """Neighbour v's rating of target t: the one in `real`, else `table[group[v], t]` (NaN for none)."""
 
     table: Floats
     means: Floats

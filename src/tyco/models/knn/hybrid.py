@@ -24,7 +24,7 @@ DISTANCES = ("cosine", "euclidean")
 
 @dataclass(frozen=True, eq=False)
 class AdjustedKMeans:
-    """Section 3.1: k-means, then Pro(j, k) = 1 − CS(j, k) / max_i CS(i, k), where CS is a distance to centre k."""
+    """Section 3.1: k-means, then Pro(j, k) = 1 − CS(j, k) / max_i CS(i, k), CS being distance to centre k."""
 
     cosine: bool
     centres: Annotated[Floats, "group property"]
@@ -67,7 +67,7 @@ class ClusteringHybrid(NeighbourModel[State]):
     """The weight of group similarity, under the combination method."""
     n_neighbours: int = 30
     method: str = "combination"
-    """Either "combination", which mixes two similarities, or "enlarged": one Pearson, with groups as raters."""
+    """Either "combination", a mix of two similarities, or "enlarged": one, with the groups as raters."""
     distance: str = "cosine"
     """To a group's centre: "cosine" or "euclidean"."""
     damping: float = 0

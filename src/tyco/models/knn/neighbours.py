@@ -1,4 +1,4 @@
-"""The neighbourhood formula on real ratings, from either side, and the base class of the models that use it."""
+"""The neighbourhood formula on real ratings, from either side, and the base of the models that use it."""
 
 from abc import abstractmethod
 from dataclasses import dataclass

@@ -110,7 +110,7 @@ class Similarity:
         floor: float,
         run: Run,
     ) -> Sums:
-        """The neighbourhood formula's sums, over the anchor's `k` nearest in the target's row of `candidates`."""
+        """The formula's sums, over the anchor's `k` nearest in the target's row of `candidates`."""
         batches, sums = Batches.of(anchor, target), Sums.zeros(len(anchor))
         asked = np.add.reduceat(candidates.counts[target][batches.order], batches.offsets[:-1])
         work = self._work(batches.anchor, asked + 10 * np.diff(batches.offsets))

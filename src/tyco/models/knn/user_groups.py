@@ -8,7 +8,7 @@ from tyco.models.contract.training import Training
 
 
 def favourites(data: Training, membership: Floats, run: Run) -> Floats:
-    """items × groups, from 0 to 1: how much more often a group's members like the item than users at large do."""
+    """items × groups, from 0 to 1: how much more often a group's members like the item than all users do."""
     liked = data.by_item.select(data.by_item.value >= data.scale.liked)
     in_group = liked.times(membership, run, pattern=True) / np.maximum(
         membership.sum(axis=0), np.float32(1e-9)

@@ -21,7 +21,7 @@ from tyco._kernels import exposure
 from tyco._kernels.threads import Run
 from tyco.arrays import Floats, Longs, Numbers
 from tyco.data.rows import SERIAL, Rows, offsets_of
-from tyco.groups.spectrum import _singular
+from tyco.groups.spectrum import tall_svd
 from tyco.models.contract.records import Change, carried
 from tyco.models.contract.training import Training
 from tyco.models.plus.tiles import Tiles
@@ -196,7 +196,7 @@ def _components(
     basis = np.random.default_rng(seed).random((len(raters), width), np.float32) - np.float32(0.5)
     basis *= np.sqrt(diagonal)
     for _ in range(ROUNDS):
-        basis = _singular(times_g(basis))[0]
+        basis = tall_svd(times_g(basis))[0]
     image = times_g(basis)
     strength, turn = np.linalg.eigh((basis.T @ image).astype(np.float64))
     strength, turn = strength[::-1], turn[:, ::-1]
