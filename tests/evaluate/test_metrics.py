@@ -65,6 +65,23 @@ def test_other_scales_round_to_their_own_levels(rating, prediction, whole, big):
     assert (found["mae_whole"], found["big_errors"]) == pytest.approx((whole, big), abs=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("rating", "bands", "liked"),
+    [
+        ([1, 2, 5], ["0", "1", "2", "3", "4"], 4),
+        ([0.5, 1, 5], ["0–1", "1.5–2", "2.5–3", "3.5–4", "4.5"], 4),
+        ([0, 0.1, 1], ["0–0.2", "0.3–0.4", "0.5–0.7", "0.8–0.9", "1"], 0.8),
+        ([0, 1], ["0", "", "", "", "1"], 1),
+        (np.linspace(-10, 10, 500), ["0–5", "5–10", "10–15", "15–20", "20"], 5),
+    ],
+)
+def test_bands_and_thresholds_are_named_in_ratings_that_exist(rating, bands, liked):
+    ratings = as_ratings({"user": range(len(rating)), "item": [1] * len(rating), "rating": rating})
+    levels = Levels.of(ratings)
+    assert levels.bands() == bands
+    assert levels.first_from(ratings.scale.liked) == pytest.approx(liked)
+
+
 @pytest.mark.parametrize("root", [False, True])
 def test_the_interval_holds_the_truth_95_times_in_100_though_a_users_errors_go_together(root):
     random, user, held = np.random.default_rng(0), np.arange(80).repeat(20), 0

@@ -54,6 +54,12 @@ def test_names_titles_and_tags_stay_text(tmp_path):
     assert all(text in page.text for text in [*AWKWARD, "</title><img src=x>", "<b>x</b>"])
 
 
+def test_a_control_character_is_shown_and_not_obeyed(comparison, tmp_path):
+    page = Page(write_report(comparison, tmp_path / "r.html", title="left\u202eright"))
+    assert "\u202e" not in page.text
+    assert "right" in page.text
+
+
 def test_labels_inside_a_plot_stay_text(tmp_path):
     chart = Chart('"><img src=x>', "x", "y", AWKWARD, {"a": range(len(AWKWARD))}, "bars")
     (tmp_path / "plot.html").write_text(chart.svg(), "utf-8")

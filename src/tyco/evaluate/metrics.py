@@ -1,6 +1,8 @@
 """Errors of predicted ratings, the quality of ranked lists, and how sure a difference in either is."""
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from tyco.data.rows import Rows
 STARS = 4  # errors are counted in quarters of the scale, which on 1 to 5 are stars
 BIG_ERROR_STARS = 2
 MOST_LEVELS = 101  # ratings with more distinct values than this count as continuous
+MARGIN = 1e-4  # absorbs the rounding of float32 ratings
 ACTIVITY_EDGES = (0, 1, 5, 20, 50, 200)
 ACTIVITY_NAMES = ("0", "1–4", "5–19", "20–49", "50–199", "200+")
 
@@ -79,9 +82,24 @@ class Levels:
     def nearest(self, values: Doubles) -> Doubles:
         return self.origin + np.rint((values - self.origin) / self.step) * self.step
 
+    def first_from(self, rating: float) -> float:
+        """The lowest rating that can be given at or above this one."""
+        steps = math.ceil((rating - self.origin) / self.step - MARGIN)
+        return rating if self.continuous else self.origin + steps * self.step
+
+    def bands(self) -> list[str]:
+        """The distances that count as 0 to 4 stars, in the ratings' own units. A coarse scale skips some."""
+        edges = [self.star * stars for stars in range(STARS + 1)]
+        if self.continuous:
+            return [f"{low:.3g}–{high:.3g}" for low, high in pairwise(edges)] + [f"{edges[-1]:.3g}"]
+        firsts = [math.ceil(edge / self.step - MARGIN) for edge in edges]
+        steps = [range(*ends) for ends in pairwise([*firsts, firsts[-1] + 1])]
+        ends = [dict.fromkeys(f"{n * self.step:.3g}" for n in (*band[:1], *band[-1:])) for band in steps]
+        return ["–".join(band) for band in ends]
+
     def stars(self, distances: Doubles) -> Longs:
-        """How many whole stars each distance holds. The margin absorbs the rounding of float32 ratings."""
-        return np.minimum(distances / self.star + 1e-4, STARS).astype(np.int64)
+        """How many whole stars each distance holds."""
+        return np.minimum(distances / self.star + MARGIN, STARS).astype(np.int64)
 
 
 def rating_errors(

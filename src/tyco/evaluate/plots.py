@@ -22,8 +22,10 @@ COLOURS = (
     "#2563eb", "#dc2626", "#059669", "#d97706", "#7c3aed", "#0891b2",
     "#db2777", "#65a30d", "#0f172a", "#92400e", "#94a3b8",
 )  # fmt: skip
-MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼"}  # so that colour is not the only cue
+# So that colour is not the only cue.
+MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼", "P": "✚", "*": "★"}
 INK = "#475569"
+MOST_TICKS = 14
 
 SETTINGS = {
     "svg.fonttype": "none",
@@ -108,10 +110,11 @@ class Chart:
         width = 0.8 / len(self.series)
         for number, (name, (colour, marker)) in enumerate(self.legend.items()):
             centres = places + (number + 0.5) * width - 0.4 if self.kind == "bars" else places
+            size = 6.5 if marker in "P*" else 4.5  # thin shapes look smaller
             if self.kind == "bars":
                 axes.bar(centres, self.series[name], width * 0.92, color=colour)
             else:
-                axes.plot(centres, self.series[name], color=colour, marker=marker, ms=4.5, lw=1.6)
+                axes.plot(centres, self.series[name], color=colour, marker=marker, ms=size, lw=1.6)
             if name in self.quoted:
                 values = np.array(self.quoted[name])
                 known, dashes = ~np.isnan(values), "--" if self.kind == "lines" else ""
@@ -122,12 +125,12 @@ class Chart:
                     ls=dashes,
                     lw=1,
                     marker=marker,
-                    ms=4.5,
+                    ms=size,
                     mfc="w",
                 )
         labels = [printable(x) if isinstance(x, str) else f"{x:g}" for x in self.x]
-        every = 1 + len(labels) // 14
-        axes.set_xticks(places[::every], labels[::every])
+        shown = _apart(places)
+        axes.set_xticks(places[shown], [labels[place] for place in shown])
         axes.set(xlabel=self.x_label, ylabel=self.y_label)
         axes.grid(axis="y")
         axes.tick_params(length=0, pad=5)
@@ -137,3 +140,12 @@ class Chart:
             axes.set_yscale("log", subs=[2, 5])
             axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
             axes.yaxis.set_minor_formatter(FormatStrFormatter("%g"))
+
+
+def _apart(places: Doubles) -> list[int]:
+    """Those of these ascending places whose labels have room."""
+    kept = [0]
+    for number, place in enumerate(places):
+        if place - places[kept[-1]] > np.ptp(places) / MOST_TICKS:
+            kept.append(number)
+    return kept

@@ -21,8 +21,7 @@ def write_report(comparison: Comparison, path: str | os.PathLike[str], *, title:
 
     Without matplotlib (the `plot` extra) the page has every table and no plots, and says so.
     """
-    ratings, shares = comparison.ratings, comparison.histogram()["share"].reshape(len(comparison.scores), -1)
-    histogram = dict(zip(comparison.scores, shares, strict=True))
+    ratings = comparison.ratings
     return write_page(
         "report.html",
         Path(path),
@@ -31,9 +30,7 @@ def write_report(comparison: Comparison, path: str | os.PathLike[str], *, title:
         verdict=_verdict(comparison),
         facts=_facts(ratings),
         data_panels=[_values_panel(ratings), _tails_panel(ratings)],
-        histogram=Chart(
-            "Errors", "off by", "test ratings", comparison.error_bands(), histogram, "bars", "percent"
-        ),
+        histogram=Chart("Errors", "off by", "test ratings", *comparison.error_shares(), "bars", "percent"),
         activity_panels=[_activity_panel(comparison, side) for side in ("user", "item")],
         groups=[
             Grid(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tyco.arrays import Flags
+from tyco.arrays import Doubles, Flags
 from tyco.data.ratings import Ratings
 from tyco.data.rows import tally
 from tyco.data.table import Table
@@ -180,16 +180,16 @@ class Comparison:
         errors = ["mae", "rmse", "mae_whole", "coverage", "big_errors", "fit_seconds", "predict_seconds"]
         grids = [self._grid("Predicted ratings", errors), self._histogram_grid()]
         if self.k:
-            liked = f"{self.ratings.scale.liked:g}"
+            liked = f"{self.levels.first_from(self.ratings.scale.liked):.4g}"
             title = f"Top {self.k} lists (relevant: a test rating of {liked} or more)"
             grids.append(self._grid(title, list(metrics.RANKING_METRICS)))
         return grids if len(self.scores) == 1 else [*grids, self._differences_grid()]
 
-    def error_bands(self) -> list[str]:
-        """Where each band of the histogram starts, in the ratings' own units."""
-        star = self.levels.star
-        exact = math.isclose(self.levels.step, star) and not self.levels.continuous
-        return [f"{star * stars:.3g}{'' if exact else '+'}" for stars in range(metrics.STARS + 1)]
+    def error_shares(self) -> tuple[list[str], dict[str, Doubles]]:
+        """The histogram's bands in the ratings' own units, and each model's share in them."""
+        bands, shares = self.levels.bands(), self.histogram()["share"].reshape(len(self.scores), -1)
+        shown = [place for place, band in enumerate(bands) if band or shares[:, place].any()]
+        return [bands[place] for place in shown], dict(zip(self.scores, shares[:, shown], strict=True))
 
     def notes(self) -> list[str]:
         """What a reader needs so as not to misread the figures."""
@@ -244,11 +244,9 @@ class Comparison:
         return Grid(title, header, list(zip(self.scores, *columns, strict=True)))
 
     def _histogram_grid(self) -> Grid:
-        shares = self.histogram()["share"].reshape(len(self.scores), -1)
-        rows = [
-            [name, *(f"{share:.1%}" for share in row)] for name, row in zip(self.scores, shares, strict=True)
-        ]
-        return Grid("Rounded predictions, by how far they are off", ["model", *self.error_bands()], rows)
+        bands, shares = self.error_shares()
+        rows = [[name, *(f"{share:.1%}" for share in row)] for name, row in shares.items()]
+        return Grid("Rounded predictions, by how far they are off", ["model", *bands], rows)
 
     def _differences_grid(self) -> Grid:
         best, shown = self.best, ["mae", "rmse", *(["ndcg"] if self.k else [])]

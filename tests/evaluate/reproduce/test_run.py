@@ -75,6 +75,26 @@ def test_a_netflix_folder_is_used_for_the_large_panels(run, tmp_path, no_plots):
     assert np.isfinite(picked(done.results, metric="raw RMSE")["ours"]).all()
 
 
+def test_a_faulty_netflix_folder_is_refused_before_any_fit(run, tmp_path, monkeypatch):
+    (tmp_path / "mv_0000001.txt").write_text("1:\n7,5,2005-01-01\n8,five,2005-01-01\n")
+    monkeypatch.delattr(lab.Lab, "scores")
+    with pytest.raises(tyco.InputError, match="five"):
+        run(netflix=tmp_path)
+
+
+def test_no_model_gets_timestamps(run, no_plots):
+    times = []
+
+    class Spy(DampedItemMean):
+        def fit(self, ratings):
+            times.append(ratings.time)
+            super().fit(ratings)
+
+    run("ichm-figure-8", models=Spy())
+    assert run.ratings.time is not None
+    assert times == [None]
+
+
 def test_without_that_folder_the_stand_in_is_labelled(run, sample, monkeypatch, no_plots):
     monkeypatch.setattr(lab.Lab, "stand_in", lab.Data("ml-1m", run.ratings, sample.items))
     assert all(

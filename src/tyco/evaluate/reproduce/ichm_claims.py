@@ -82,6 +82,5 @@ def table_3(errors: Measured, coverage: Measured) -> list[Claim]:
 def figure_9(errors: Measured) -> list[Claim]:
     genres, richer = errors["genres"].mean(), errors["richer content"].mean()
     found = f"On average, genres score {genres:.4f} and the richer content {richer:.4f}."
-    return [
-        Claim("Richer content than genres lowers the error.", found, verdict(richer < genres - NEGLIGIBLE))
-    ]
+    holds = verdict(richer < genres, richer < genres - NEGLIGIBLE)
+    return [Claim("Richer content than genres lowers the error.", found, holds)]

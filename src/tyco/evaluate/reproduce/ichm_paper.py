@@ -59,9 +59,9 @@ def figure_7(lab: Lab) -> list[Panel]:
         return {
             "ICHM": partial(ICHM, damping=by_item),
             "enlarged ICHM": partial(ICHM, damping=by_item, method="enlarged"),
-            "ItemCF": partial(baselines.ItemCF, damping=by_item),
+            "ItemCF": partial(baselines.ItemCF, damping=by_item, shrink=0.0),
             "UCHM": partial(UCHM, damping=by_user),
-            "UserCF": partial(baselines.UserCF, damping=by_user),
+            "UserCF": partial(baselines.UserCF, damping=by_user, shrink=0.0),
         }
 
     def unchanged(model: Any, n_neighbours: int) -> Any:
@@ -104,7 +104,7 @@ def figure_8(lab: Lab) -> list[Panel]:
     series = {name: partial(value, name) for name in ("real rating", *models)}
     title = f"Item {fold.test['item'][0]}, with all {len(rows):,} of its ratings withheld"
     note = f"{len(raters)} of its raters, drawn at random."
-    return [Panel(title, "user", "rating", raters, series, kind="bars", note=note, seeded=False)]
+    return [Panel(title, "user", "rating", raters, series, kind="bars", note=note, seeded=False, decimals=2)]
 
 
 def table_3(lab: Lab) -> list[Panel]:
@@ -124,7 +124,9 @@ def table_3(lab: Lab) -> list[Panel]:
 
 def figure_9(lab: Lab) -> list[Panel]:
     if lab.richer is None:
-        raise SkippedError("it needs richer content than genres, such as keywords; give some as items")
+        raise SkippedError(
+            "it compares a named data set's genres with richer content, such as keywords, given as items"
+        )
 
     def model(count: int) -> ICHM:
         return ICHM(n_groups=count)

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from tyco.data.catalogue import Items
 from tyco.data.datasets import load_dataset
-from tyco.data.files import read_ratings
 from tyco.data.ratings import Ratings
 from tyco.errors import InputError, TooLargeError
 from tyco.evaluate.metrics import Levels
@@ -27,9 +26,14 @@ class Data(NamedTuple):
     items: Items | None
 
     @classmethod
+    def of(cls, name: str, ratings: Ratings, items: Items | None) -> "Data":
+        """Without timestamps, which no model of the papers uses, so that a newcomer knows no more than they."""
+        return cls(name, replace(ratings, time=None), items)
+
+    @classmethod
     def named(cls, name: str) -> "Data":
         dataset = load_dataset(name)
-        return cls(dataset.name, dataset.ratings, dataset.items)
+        return cls.of(dataset.name, dataset.ratings, dataset.items)
 
 
 class SkippedError(Exception):
@@ -43,7 +47,7 @@ class Lab:
     """
 
     def __init__(
-        self, main: Data, richer: Items | None, netflix: Path | None, guests: dict[str, Any]
+        self, main: Data, richer: Items | None, netflix: Data | None, guests: dict[str, Any]
     ) -> None:
         self.main, self.richer, self.netflix = main, richer, netflix
         self.newcomers: dict[str, Any] = {"TyCoPlus": TyCoPlus(), **guests}
@@ -52,12 +56,10 @@ class Lab:
         self._warmed: set[type] = set()
         self._latest: tuple[Hashable, Trial] | None = None
 
-    @cached_property
+    @property
     def large(self) -> Data:
         """The Netflix Prize's ratings if they were given, else MovieLens 1M."""
-        if self.netflix is not None:
-            return Data("Netflix", read_ratings(self.netflix), None)
-        return self.stand_in
+        return self.netflix or self.stand_in
 
     @cached_property
     def stand_in(self) -> Data:
@@ -81,6 +83,7 @@ class Lab:
         key = (source, str(split), seed, name)
         if key not in self.fits:
             described = dict(zip(("data", "split", "seed", "model"), key, strict=True))
+            described["data"] = self._data(source).name
             try:
                 self.fits[key] = described | self._measured(model, self._trial(source, split, seed))
             except TooLargeError as error:
@@ -98,14 +101,18 @@ class Lab:
         seconds, gamma = scores.fit_seconds + scores.predict_seconds, getattr(fitted, "gamma_", float("nan"))
         return scores.values() | shares | {"seconds": seconds, "gamma": gamma}
 
+    def _data(self, source: Source) -> Data:
+        if source == "richer":
+            return self.main._replace(name=f"{self.main.name} with richer content", items=self.richer)
+        return self.large if source == "large" else self.main
+
     def _trial(self, source: Source, split: float | str, seed: int) -> Trial:
         if self._latest is None or self._latest[0] != (source, split, seed):
             self._latest = None  # at Netflix's size there is room for one
-            data = self.large if source == "large" else self.main
+            data = self._data(source)
             try:
                 fold = next(folds_of(data.ratings, split, seed))
             except InputError as error:
                 raise SkippedError(str(error)) from error
-            items = self.richer if source == "richer" else data.items
-            self._latest = (source, split, seed), Trial(fold, items, None, Levels.of(data.ratings))
+            self._latest = (source, split, seed), Trial(fold, data.items, None, Levels.of(data.ratings))
         return self._latest[1]

@@ -28,6 +28,7 @@ class Panel:
     y_style: Literal["plain", "percent", "log"] = "plain"
     note: str = ""
     seeded: bool = True
+    decimals: int = 4
 
 
 class Measured:
@@ -74,10 +75,11 @@ class Measured:
         return Chart(*labels, panel.x, means, panel.kind, panel.y_style, quoted, looks)
 
     def grid(self) -> Grid:
-        panel, style = self.panel, ".1%" if self.panel.y_style == "percent" else ".3f"
+        panel, percent = self.panel, self.panel.y_style == "percent"
+        style = ".1%" if percent else f".{panel.decimals}f"
         rows: list[list[Cell | str]] = []
         for name in self.values:
-            papers = ["" if math.isnan(value) else f"({value:{style}})" for value in self.paper(name)]
+            papers = [_quoted(value, percent) for value in self.paper(name)]
             cells = [Cell(figure(ours, style), paper) for ours, paper in zip(self[name], papers, strict=True)]
             rows.append([name, *cells])
         lines: list[Sequence[Cell | str]] = [[panel.x_label, *map(str, panel.x)], *rows]
@@ -85,6 +87,11 @@ class Measured:
             lines = list(zip(*lines, strict=True))
         note = f"In brackets: the paper's values. {panel.note}" if panel.paper else panel.note
         return Grid(panel.title, list(map(str, lines[0])), lines[1:], note)
+
+
+def _quoted(value: float, percent: bool) -> str:
+    """A paper's value, with no more digits than it was published with."""
+    return "" if math.isnan(value) else f"({100 * value:.4g}%)" if percent else f"({value:g})"
 
 
 class Claim(NamedTuple):

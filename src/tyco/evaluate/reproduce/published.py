@@ -11,7 +11,13 @@ GROUP_COUNTS = (5, 10, 15, 20, 25, 30)
 GIVEN = (5, 10, 15)
 
 BEST_GAMMA = (0.8, 0.7, 0.6, 0.6, 0.5, 0.5)
-COVERAGE = (0.9774, 0.9877, 0.9889, 0.9862, 0.9860)
+COVERAGE = {
+    "TyCo": (0.9774, 0.9877, 0.9889, 0.9862, 0.9860),
+    "EMDP": (1.0,) * 5,
+    # The text says "around".
+    "UserCF": (0.4, 0.8, nan, nan, nan),
+    "ItemCF": (0.4, 0.8, nan, nan, nan),
+}
 MAE_BY_SIMILARITY = {
     "distance": (0.8125, 0.7757, 0.7568, 0.7481, 0.7350),
     "cosine": (0.828, 0.789, 0.782, 0.784, 0.774),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tyco.data.catalogue import as_items
+from tyco.data.files import read_ratings
 from tyco.data.ratings import as_ratings
 from tyco.data.table import Table
 from tyco.data.texts import printable
@@ -58,7 +59,10 @@ EXPERIMENTS = {
 }
 LARGE = "tyco-figure-10b"
 PAPERS = {"tyco": "The TyCo paper", "ichm": "The ICHM paper"}
-_PAPERS_MODELS = (*tyco_paper.CLASSICS, tyco_paper.FIXED_GAMMA, *tyco_paper.STATE_OF_THE_ART, "ICHM", "UCHM")
+_TAKEN_NAMES = {
+    "TyCo", "TyCoPlus", tyco_paper.FIXED_GAMMA, *tyco_paper.CLASSICS, *tyco_paper.STATE_OF_THE_ART,
+    "ICHM", "UCHM", "enlarged ICHM", "ICHM, neighbours' mean", "ItemMean", "UserMean", "real rating",
+}  # fmt: skip
 
 
 @dataclass
@@ -119,16 +123,18 @@ def reproduce(
             f"netflix must be a folder in the Netflix Prize's format, and {netflix} is not a folder"
         )
     items = None if items is None else as_items(items)
-    main = Data.named(dataset) if ratings is None else Data("your own", as_ratings(ratings), items)
+    main = Data.named(dataset) if ratings is None else Data.of("your own", as_ratings(ratings), items)
     if items is not None:
         items.check_matches(main.ratings.items)
+    # Read now: a fault in these files must not come to light after all the other experiments have run.
+    prize = Data.of("Netflix", read_ratings(netflix), None) if netflix and LARGE in chosen else None
     folder = Path(out)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
 
-    lab = Lab(main, items if ratings is None else None, None if netflix is None else Path(netflix), guests)
+    lab = Lab(main, items if ratings is None else None, prize, guests)
     outcomes = _measured(chosen, lab, seeds)
     results = table_of(
         ({"experiment": o.name} | row for o in outcomes for panel in o.panels for row in panel.rows()),
@@ -157,7 +163,10 @@ def reproduce(
         title="The TyCo and ICHM papers, rerun",
         facts=facts,
         papers={title: shown for title, shown in papers.items() if shown},
-        looks=looks_for(["TyCo", *lab.newcomers, *tyco_paper.CLASSICS]),
+        looks={
+            PAPERS["tyco"]: looks_for(["TyCo", *lab.newcomers, *tyco_paper.CLASSICS, "SVDpp"]),
+            PAPERS["ichm"]: looks_for(["ICHM", *lab.newcomers, "UserCF", "ItemCF", "UCHM"]),
+        },
     )
     return Reproduction(page, results, claims, {o.name: o.skipped for o in outcomes if o.skipped})
 
@@ -179,8 +188,7 @@ def _chosen(names: list[str]) -> list[str]:
 def _guests(models: Any) -> dict[str, Any]:
     """A guest that bears the name of a paper's model must not take its place in the claims."""
     named = {} if models is None or models in ({}, [], ()) else named_models(models)
-    taken = {"TyCo", "TyCoPlus", "ItemMean", "UserMean", "enlarged ICHM", "real rating", *_PAPERS_MODELS}
-    return {f"{name} (yours)" if name in taken else name: model for name, model in named.items()}
+    return {f"{name} (yours)" if name in _TAKEN_NAMES else name: model for name, model in named.items()}
 
 
 def _measured(chosen: list[str], lab: Lab, seeds: int) -> list[Outcome]:

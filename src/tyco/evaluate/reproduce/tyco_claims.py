@@ -5,6 +5,7 @@ MAE is on whole stars over covered pairs, for every model alike, unless it is ca
 
 import numpy as np
 
+from tyco.evaluate.reproduce import published
 from tyco.evaluate.reproduce.panels import Claim, Measured, span, verdict
 from tyco.evaluate.reproduce.tyco_paper import CLASSICS, STATE_OF_THE_ART
 
@@ -16,7 +17,7 @@ def table_1(whole: Measured, raw: Measured, gamma: Measured) -> list[Claim]:
     ranges = np.ptp([whole[name] for name in whole.values], axis=0)
     return [
         Claim(
-            f"With 20 groups, MAE falls from {paper[0]:.3f} at train ratio 0.1 to {paper[-1]:.3f} at 0.9.",
+            f"With 20 groups, MAE falls from {paper[0]:.4f} at train ratio 0.1 to {paper[-1]:.4f} at 0.9.",
             f"From {ours[0]:.3f} to {ours[-1]:.3f}. Raw: {raw['n = 20'][0]:.3f} to {raw['n = 20'][-1]:.3f}.",
             verdict(ours <= paper + NEAR),
         ),
@@ -43,7 +44,14 @@ def figure_4(whole: Measured, raw: Measured) -> list[Claim]:
     rivals = np.array([whole[name] for name in CLASSICS])
     gain, best = 1 - whole["TyCo"] / rivals.min(axis=0), CLASSICS[int(rivals[:, -1].argmin())]
     sparse, emdp = whole.at("TyCo", 0.1), whole.at("EMDP", 0.7)
+    ours, papers = rivals[:, -1], [published.MAE[name][-1] for name in CLASSICS]
     return [
+        Claim(
+            f"The five classic baselines score {span(papers)} at ratio 0.9.",
+            f"They score {span(ours)}, and the item's mean {whole['ItemMean'][-1]:.3f}. "
+            f"Raw: {span([raw[name][-1] for name in CLASSICS])}, and {raw['ItemMean'][-1]:.3f}.",
+            verdict(np.abs(ours - papers) <= NEAR),
+        ),
         Claim(
             "TyCo's MAE is at least 6.35% below every classic baseline's, at every ratio.",
             f"Its gain over the best of them is {gain[0]:+.1%} at ratio 0.1 and {gain[-1]:+.1%} at 0.9, "
@@ -63,14 +71,35 @@ def figure_5(coverage: Measured) -> list[Claim]:
     ours, user, item = (coverage[name] for name in ("TyCo", "UserCF", "ItemCF"))
     found = [f"TyCo covers {ours[at]:.1%}, UserCF {user[at]:.1%} and ItemCF {item[at]:.1%}" for at in (0, -1)]
     claim = "TyCo covers more test ratings than user-based and item-based CF."
-    return [Claim(claim, f"At ratio 0.1, {found[0]}. At 0.9, {found[1]}.", verdict(ours > user, ours > item))]
+    emdp = coverage["EMDP"]
+    return [
+        Claim(claim, f"At ratio 0.1, {found[0]}. At 0.9, {found[1]}.", verdict(ours > user, ours > item)),
+        Claim(
+            "TyCo covers nearly as much as EMDP, within 2.3 points.",
+            f"EMDP covers {span(emdp, '.1%')}, and leads by {span(100 * (emdp - ours), '.1f')} points.",
+            verdict(emdp - ours <= 0.023),
+        ),
+    ]
 
 
 def table_3(mae: Measured, coverage: Measured) -> list[Claim]:
     rivals = ("ItemCF", "UserCF", "EMDP")
-    found = "; ".join(f"{span(mae[name], '+.1%')} over {name}" for name in rivals)
-    claim = "On sparse data, at ratios 0.1 to 0.3, TyCo's MAE is at least 9.89% lower."
-    return [Claim(claim, f"Its gain is {found}.", verdict([mae[name] >= 0.0989 for name in rivals]))]
+    return [
+        _gains(
+            "On sparse data, at ratios 0.1 to 0.3, TyCo's MAE is at least 9.89% lower.", mae, rivals, 0.0989
+        ),
+        _gains(
+            "On sparse data, it covers at least 16.75% more than user and item CF.",
+            coverage,
+            rivals[:2],
+            0.1675,
+        ),
+    ]
+
+
+def _gains(claim: str, gains: Measured, rivals: tuple[str, ...], least: float) -> Claim:
+    found = "; ".join(f"{span(gains[name], '+.1%')} over {name}" for name in rivals)
+    return Claim(claim, f"Its gain is {found}.", verdict([gains[name] >= least for name in rivals]))
 
 
 def figure_6(shares: Measured) -> list[Claim]:
@@ -85,7 +114,15 @@ def figure_7(seconds: Measured) -> list[Claim]:
     found = ", ".join(f"{name} {value * 1000:,.0f} ms" for name, value in mean.items())
     cases = [mean["TyCo"] < mean[name] for name in ("UserCF", "ItemCF")], mean["EMDP"] == max(mean.values())
     claim = "TyCo is faster than user-based and item-based CF, and EMDP is the slowest."
-    return [Claim(claim, f"Fit and predict, averaged over the ratios: {found}.", verdict(*cases))]
+    sparse, dense = seconds["TyCo"][[0, -1]]
+    return [
+        Claim(claim, f"Fit and predict, averaged over the ratios: {found}.", verdict(*cases)),
+        Claim(
+            "TyCo's time grows only slightly with the train ratio.",
+            f"It takes {sparse * 1000:,.0f} ms at ratio 0.1 and {dense * 1000:,.0f} ms at 0.9.",
+            verdict(dense <= 2 * sparse),
+        ),
+    ]
 
 
 def figure_8(whole: Measured, raw: Measured) -> list[Claim]:
@@ -114,10 +151,29 @@ def table_4(*panels: Measured) -> list[Claim]:
     def counted(chosen: tuple[Measured, ...]) -> str:
         return ", ".join(f"{rival} in {wins(chosen, rival).sum()}" for rival in STATE_OF_THE_ART)
 
+    def nine(name: str) -> np.ndarray:
+        return np.concatenate([panel[name] for panel in raw])
+
     raw, whole = panels[::2], panels[1::2]
     claim = "With 5 to 15 ratings of a user, TyCo beats SCBPCC, WLR, CBT and SVD++ in all nine settings."
     found = f"It beats {counted(whole)}. On raw MAE: {counted(raw)}."
-    return [Claim(claim, found, verdict([wins(whole, rival) for rival in STATE_OF_THE_ART]))]
+    rivals = np.array([nine(rival) for rival in STATE_OF_THE_ART])
+    quoted = span([paper["CBT"] for paper in published.GIVEN_MAE.values()])
+    listed = ", ".join(f"{rival} {span(nine(rival))}" for rival in STATE_OF_THE_ART)
+    few, best = whole[0].at("TyCo", 15), min(STATE_OF_THE_ART, key=lambda rival: whole[-1].at(rival, 15))
+    return [
+        Claim(claim, found, verdict([wins(whole, rival) for rival in STATE_OF_THE_ART])),
+        Claim(
+            f"CBT, at {quoted}, is the best of those four.",
+            f"Raw: {listed}. TyCo: {span(nine('TyCo'))}.",
+            verdict(nine("CBT") == rivals.min(axis=0)),
+        ),
+        Claim(
+            "TyCo with 100 training users beats the others with 300, at 15 ratings given.",
+            f"TyCo scores {few:.3f}, and the best of the others, {best}, {whole[-1].at(best, 15):.3f}.",
+            verdict([few < whole[-1].at(rival, 15) for rival in STATE_OF_THE_ART]),
+        ),
+    ]
 
 
 def _beside_svdpp(panel: Measured) -> str:

@@ -1,5 +1,6 @@
 """The tables and figures of Cai et al., "Typicality-Based Collaborative Filtering Recommendation" (2014)."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -25,6 +26,7 @@ STATE_OF_THE_ART = ("SCBPCC", "WLR", "CBT", "SVDpp")
 FIXED_GAMMA = "TyCo, γ = 0.6"
 TENTHS = tuple(step / 10 for step in range(1, 10))
 GAMMAS = (*TENTHS, 0.95)  # one past the paper's, as our best γ lie higher
+LEAST_COVERAGE = 0.02  # the error on a handful of pairs is noise
 
 
 def _baselines(*names: str) -> dict[str, Any]:
@@ -71,35 +73,32 @@ def table_1(lab: Lab) -> list[Panel]:
             {"TyCo": gamma},
             {"TyCo": published.BEST_GAMMA},
             note=note,
+            decimals=2,
         ),
     ]
 
 
 def table_2(lab: Lab) -> list[Panel]:
-    return [_by_ratio(lab, _by_group_count(), "coverage", {"n = 20": published.COVERAGE})]
+    return [_by_ratio(lab, _by_group_count(), "coverage", {"n = 20": published.COVERAGE["TyCo"]})]
 
 
 def figure_4(lab: Lab) -> list[Panel]:
     note = (
         "The paper's values for the baselines are worked back from its stated gains, so they are approximate."
     )
-    return [
-        replace(_by_ratio(lab, _field(lab), WHOLE, published.MAE), note=note),
-        _by_ratio(lab, _field(lab) | _baselines("ItemMean"), "mae"),
-    ]
+    models = _field(lab) | _baselines("ItemMean")
+    return [replace(_by_ratio(lab, models, WHOLE, published.MAE), note=note), _by_ratio(lab, models, "mae")]
 
 
 def figure_5(lab: Lab) -> list[Panel]:
-    return [
-        _by_ratio(lab, _field(lab), "coverage", {"TyCo": published.COVERAGE, "EMDP": [1.0] * len(RATIOS)})
-    ]
+    return [_by_ratio(lab, _field(lab), "coverage", published.COVERAGE)]
 
 
 def table_3(lab: Lab) -> list[Panel]:
     def gain(model: Any, metric: str, ratio: float, seed: int) -> float:
         ours, theirs = (lab.scores(one, ratio, seed)[metric] for one in (TyCo(), model))
         lead, base = (ours - theirs, ours) if metric == "coverage" else (theirs - ours, theirs)
-        return lead / base if base else float("nan")
+        return lead / base if base else math.nan
 
     models = _baselines("ItemCF", "UserCF", "EMDP", "Random")
     sides = [
@@ -126,7 +125,7 @@ def figure_6(lab: Lab) -> list[Panel]:
 
 def figure_7(lab: Lab) -> list[Panel]:
     note = "On the machine that wrote this page. TyCo's time includes finding its groups and choosing γ."
-    return [replace(_by_ratio(lab, _field(lab), "seconds"), note=note)]
+    return [replace(_by_ratio(lab, _field(lab), "seconds"), note=note, decimals=3)]
 
 
 def figure_8(lab: Lab) -> list[Panel]:
@@ -136,8 +135,10 @@ def figure_8(lab: Lab) -> list[Panel]:
 
 def figure_9(lab: Lab) -> list[Panel]:
     def value(count: int, metric: str, ratio: float, gamma: float, seed: int) -> float:
-        return lab.scores(TyCo(n_groups=count, gamma=gamma), ratio, seed)[metric]
+        scores = lab.scores(TyCo(n_groups=count, gamma=gamma), ratio, seed)
+        return math.nan if metric == WHOLE and scores["coverage"] < LEAST_COVERAGE else scores[metric]
 
+    note = f"Left out where a split has under {LEAST_COVERAGE:.0%} of its test ratings covered."
     return [
         Panel(
             f"{count} groups: {METRICS[metric][1]}",
@@ -146,6 +147,7 @@ def figure_9(lab: Lab) -> list[Panel]:
             GAMMAS,
             {f"ratio {ratio}": partial(value, count, metric, ratio) for ratio in RATIOS},
             y_style="percent" if metric == "coverage" else "plain",
+            note=note if metric == WHOLE else "",
         )
         for count in (10, 20, 30)
         for metric in (WHOLE, "coverage")
