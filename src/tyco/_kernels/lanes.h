@@ -16,6 +16,7 @@ typedef __m256 lanes;
 #define lanes_fma _mm256_fmadd_ps
 #define lanes_sqrt _mm256_sqrt_ps
 #define lanes_if_ge(a, b, x) _mm256_and_ps(_mm256_cmp_ps(a, b, _CMP_GE_OQ), x)
+#define lanes_if_eq(a, b, x) _mm256_and_ps(_mm256_cmp_ps(a, b, _CMP_EQ_OQ), x)
 #define lanes_if_ne(a, b, x) _mm256_and_ps(_mm256_cmp_ps(a, b, _CMP_NEQ_OQ), x)
 #define lanes_any_ge(a, b) _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GE_OQ))
 #else
@@ -31,6 +32,7 @@ static inline lanes lanes_max(lanes a, lanes b) EACH_LANE(a.at[l] > b.at[l] ? a.
 static inline lanes lanes_fma(lanes a, lanes b, lanes c) EACH_LANE(a.at[l] * b.at[l] + c.at[l])
 static inline lanes lanes_sqrt(lanes a) EACH_LANE(sqrtf(a.at[l]))
 static inline lanes lanes_if_ge(lanes a, lanes b, lanes x) EACH_LANE(a.at[l] >= b.at[l] ? x.at[l] : 0.0f)
+static inline lanes lanes_if_eq(lanes a, lanes b, lanes x) EACH_LANE(a.at[l] == b.at[l] ? x.at[l] : 0.0f)
 static inline lanes lanes_if_ne(lanes a, lanes b, lanes x) EACH_LANE(a.at[l] != b.at[l] ? x.at[l] : 0.0f)
 static inline int lanes_any_ge(lanes a, lanes b) {
     int any = 0;

@@ -11,6 +11,7 @@ cdef extern from "lanes.h" nogil:
     lanes fma "lanes_fma" (lanes a, lanes b, lanes c)  # a · b + c
     lanes root "lanes_sqrt" (lanes a)
     lanes if_ge "lanes_if_ge" (lanes a, lanes b, lanes x)  # x where a ≥ b, else 0
+    lanes if_eq "lanes_if_eq" (lanes a, lanes b, lanes x)  # x where a = b, else 0
     lanes if_ne "lanes_if_ne" (lanes a, lanes b, lanes x)  # x where a ≠ b, else 0
     bint any_ge "lanes_any_ge" (lanes a, lanes b)
     float total "lanes_sum" (lanes a)

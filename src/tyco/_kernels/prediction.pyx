@@ -10,12 +10,12 @@ from cython.parallel cimport prange, threadid
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
-from tyco._kernels.lanes cimport add, fill, fma, if_ne, lanes, load, store
-from tyco._kernels.tile cimport CHUNK, TILE, Chunk, Rule, gather, measure, put_asker, rule_from, weigh
+from tyco._kernels.lanes cimport add, fill, fma, lanes, load, store
+from tyco._kernels.tile cimport CHUNK, TILE, Chunk, Rule, gather, if_near, measure, put_asker, rule_from, weigh
 
 
 cdef enum:
-    BATCH = 64  # queries of one item that share each chunk of its raters
+    BATCH = 256  # queries of one item that share each chunk of its raters
     BANDS = 40  # band b holds the gaps from 2^(b / 2 − 17), two bands to each power of two
     FIRST_BAND = (127 - 17) * 2  # the top bits of the float 2⁻¹⁷
 
@@ -72,53 +72,49 @@ cdef inline void add_chunk(
     const Job* job, const float* tile, const Chunk* chunk, const float* deviation, double* totals, const int halves,
 ) noexcept nogil:
     """totals[3, TILE] += this chunk's weighted, weight and count."""
-    cdef lanes gaps[8]
-    cdef lanes similarities[8]
-    cdef lanes sums[3][2]
-    cdef float part[8]
-    cdef int first = 0, pair, half, kind, lane
-    for kind in range(3):
-        for half in range(halves):
-            sums[kind][half] = fill(0)
-    while first < chunk.size:
-        measure(tile, job.size, chunk, first, gaps, halves)
-        weigh(tile, job.size, chunk, first, &job.rule, gaps, similarities, halves)
-        for pair in range(8):
-            half = pair % halves
-            sums[0][half] = fma(similarities[pair], fill(deviation[first + pair // halves]), sums[0][half])
-            sums[1][half] = add(similarities[pair], sums[1][half])
-            sums[2][half] = add(if_ne(similarities[pair], fill(0), fill(1)), sums[2][half])
-        first += 8 // halves
-    for kind in range(3):
-        for half in range(halves):
-            store(part, sums[kind][half])
+    cdef Rule rule = job.rule
+    cdef float block[CHUNK * TILE]
+    cdef lanes gap, similarity, weighted, weight, count
+    cdef float parts[3][8]
+    cdef int other, half, kind, lane
+    measure(tile, job.size, chunk, block, halves)
+    for half in range(halves):
+        weighted = weight = count = fill(0)
+        for other in range(chunk.size):
+            gap = load(block + other * TILE + 8 * half)
+            similarity = weigh(&rule, gap)
+            weighted = fma(similarity, fill(deviation[other]), weighted)
+            weight = add(similarity, weight)
+            count = add(if_near(&rule, gap, fill(1)), count)
+        store(parts[0], weighted)
+        store(parts[1], weight)
+        store(parts[2], count)
+        for kind in range(3):
             for lane in range(8):
-                totals[kind * TILE + 8 * half + lane] += part[lane]
+                totals[kind * TILE + 8 * half + lane] += parts[kind][lane]
 
 
 cdef void add_chunk_by_band(
     const Job* job, const float* tile, const Chunk* chunk, const float* deviation, float* bands, int askers,
 ) noexcept nogil:
     """bands[askers ≤ 8, BANDS, 2] += this chunk's weighted and weight."""
-    cdef lanes gaps[8]
-    cdef lanes similarities[8]
-    cdef float similarity[64]
-    cdef int32_t band[64]
+    cdef Rule rule = job.rule
+    cdef float block[CHUNK * TILE]
+    cdef float similarity[CHUNK * 8]
+    cdef int32_t band[CHUNK * 8]
     cdef float* cell
-    cdef int first = 0, other, lane, pair
-    while first < chunk.size:
-        measure(tile, job.size, chunk, first, gaps, 1)
-        weigh(tile, job.size, chunk, first, &job.rule, gaps, similarities, 1)
-        memcpy(similarity, similarities, sizeof(similarity))
-        memcpy(band, gaps, sizeof(band))
-        for pair in range(64):
-            band[pair] = min(max((band[pair] >> 22) - <int>FIRST_BAND, 0), <int>BANDS - 1)
-        for other in range(8):
-            for lane in range(askers):
-                cell = bands + 2 * (lane * BANDS + band[8 * other + lane])
-                cell[0] += similarity[8 * other + lane] * deviation[first + other]
-                cell[1] += similarity[8 * other + lane]
-        first += 8
+    cdef int other, lane, pair
+    measure(tile, job.size, chunk, block, 1)
+    for other in range(chunk.size):
+        store(similarity + 8 * other, weigh(&rule, load(block + other * TILE)))
+        memcpy(band + 8 * other, block + other * TILE, 8 * sizeof(float))
+    for pair in range(8 * chunk.size):
+        band[pair] = min(max((band[pair] >> 22) - <int>FIRST_BAND, 0), <int>BANDS - 1)
+    for other in range(chunk.size):
+        for lane in range(askers):
+            cell = bands + 2 * (lane * BANDS + band[8 * other + lane])
+            cell[0] += similarity[8 * other + lane] * deviation[other]
+            cell[1] += similarity[8 * other + lane]
 
 
 cdef void sum_batch(

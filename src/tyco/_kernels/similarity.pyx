@@ -8,7 +8,7 @@ from libc.float cimport FLT_MIN
 from libc.stdint cimport int32_t, int64_t
 
 from tyco._kernels.best cimport Best, offer, sort_descending
-from tyco._kernels.lanes cimport any_ge, lanes, load, store
+from tyco._kernels.lanes cimport any_ge, load, store
 from tyco._kernels.tile cimport CHUNK, TILE, Chunk, Rule, gather, measure, put_asker, rule_from, weigh
 
 TILE_ASKERS = TILE
@@ -26,15 +26,12 @@ cdef inline void fill_block(
     const Job* job, const float* tile, const Chunk* chunk, float* block, const int halves,
 ) noexcept nogil:
     """block[CHUNK, TILE] = the similarities of a tile to a chunk."""
-    cdef lanes gaps[8]
-    cdef lanes similarities[8]
-    cdef int first = 0, pair
-    while first < chunk.size:
-        measure(tile, job.size, chunk, first, gaps, halves)
-        weigh(tile, job.size, chunk, first, &job.rule, gaps, similarities, halves)
-        for pair in range(8):
-            store(block + (first + pair // halves) * TILE + 8 * (pair % halves), similarities[pair])
-        first += 8 // halves
+    cdef Rule rule = job.rule
+    cdef int other, half
+    measure(tile, job.size, chunk, block, halves)
+    for other in range(chunk.size):
+        for half in range(halves):
+            store(block + other * TILE + 8 * half, weigh(&rule, load(block + other * TILE + 8 * half)))
 
 
 cdef inline int32_t candidate(const Job* job, int64_t place) noexcept nogil:

@@ -10,7 +10,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from tyco._kernels.lanes cimport add, fill, fma, if_ge, if_ne, lanes, larger, load, mul, prefetch, root, sub
+from tyco._kernels.lanes cimport add, fill, fma, if_eq, if_ge, lanes, larger, load, mul, prefetch, root, store, sub
 
 
 cdef enum:
@@ -75,44 +75,42 @@ cdef inline void gather(
 
 
 cdef inline void measure(
-    const float* tile, int64_t size, const Chunk* chunk, int first, lanes* gaps, const int halves,
+    const float* tile, int64_t size, const Chunk* chunk, float* block, const int halves,
 ) noexcept nogil:
-    """gaps[other · halves + half], for the first `halves` × 8 askers and 8 / `halves` others."""
-    cdef int other, half
+    """block[CHUNK, TILE] = the gaps from the first `halves` × 8 askers; infinite from a user to themselves."""
+    cdef int first = 0, other, half, pair
     cdef int64_t axis
     cdef lanes value
-    for other in range(8 // halves):
-        for half in range(halves):
-            gaps[other * halves + half] = add(load(tile + size * TILE + 8 * half), fill(chunk.h[first + other]))
-    for axis in range(size):
-        for other in range(8 // halves):
-            value = fill(chunk.point[first + other][axis])
-            for half in range(halves):
-                gaps[other * halves + half] = fma(load(tile + axis * TILE + 8 * half), value, gaps[other * halves + half])
+    cdef lanes gaps[8]
+    while first < chunk.size:
+        for pair in range(8):
+            gaps[pair] = add(load(tile + size * TILE + 8 * (pair % halves)), fill(chunk.h[first + pair // halves]))
+        for axis in range(size):
+            for other in range(8 // halves):
+                value = fill(chunk.point[first + other][axis])
+                for half in range(halves):
+                    pair = other * halves + half
+                    gaps[pair] = fma(load(tile + axis * TILE + 8 * half), value, gaps[pair])
+        for pair in range(8):
+            other, half = first + pair // halves, pair % halves
+            value = if_eq(load(tile + (size + 1) * TILE + 8 * half), fill(chunk.tag[other]), fill(INFINITY))
+            store(block + other * TILE + 8 * half, larger(gaps[pair], value))
+        first += 8 // halves
 
 
-cdef inline void weigh(
-    const float* tile, int64_t size, const Chunk* chunk, int first, const Rule* rule,
-    const lanes* gaps, lanes* similarities, const int halves,
-) noexcept nogil:
-    """The similarity at each of `measure`'s gaps: positive for a neighbour, else 0."""
-    cdef int pair, _
-    cdef lanes x, y
+cdef inline lanes if_near(const Rule* rule, lanes gap, lanes value) noexcept nogil:
+    return if_ge(fill(rule.limit), gap, value)
+
+
+cdef inline lanes weigh(const Rule* rule, lanes gap) noexcept nogil:
+    """The similarity at a gap: positive for a neighbour, else 0."""
+    cdef int _
     if rule.squarings < 0:
-        for pair in range(8):
-            similarities[pair] = sub(fill(1), larger(gaps[pair], fill(0)))
-    else:
-        for pair in range(8):
-            x = root(larger(gaps[pair], fill(0)))
-            y = fma(fill(rule.polynomial[4]), x, fill(rule.polynomial[3]))
-            y = fma(fma(y, x, fill(rule.polynomial[2])), x, fill(rule.polynomial[1]))
-            similarities[pair] = fma(y, x, fill(rule.polynomial[0]))
-        for _ in range(rule.squarings):
-            for pair in range(8):
-                similarities[pair] = mul(similarities[pair], similarities[pair])
-    for pair in range(8):
-        similarities[pair] = if_ne(
-            load(tile + (size + 1) * TILE + 8 * (pair % halves)),
-            fill(chunk.tag[first + pair // halves]),
-            if_ge(fill(rule.limit), gaps[pair], similarities[pair]),
-        )
+        return if_near(rule, gap, sub(fill(1), gap))
+    cdef lanes x = root(gap)
+    cdef lanes y = fma(fill(rule.polynomial[4]), x, fill(rule.polynomial[3]))
+    y = fma(fma(y, x, fill(rule.polynomial[2])), x, fill(rule.polynomial[1]))
+    y = fma(y, x, fill(rule.polynomial[0]))
+    for _ in range(rule.squarings):
+        y = mul(y, y)
+    return if_near(rule, gap, y)
