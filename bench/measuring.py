@@ -2,9 +2,11 @@
 
 import os
 import platform
+import signal
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -47,6 +49,25 @@ def repeated(function, most, seconds):
 
 def median_time(function, most=5, seconds=0.5):
     return statistics.median(repeated(lambda: timed(function)[0], most, seconds))
+
+
+@contextmanager
+def signal_waits():
+    """Yields a list that fills with the gaps between signals handled: how long Ctrl-C could have to wait."""
+    gaps, last = [], time.perf_counter()
+
+    def note(*_):
+        nonlocal last
+        gaps.append(time.perf_counter() - last)
+        last += gaps[-1]
+
+    signal.signal(signal.SIGALRM, note)
+    signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+    try:
+        yield gaps
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        note()
 
 
 def _field(path, name):

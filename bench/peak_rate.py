@@ -24,7 +24,10 @@ def main():
     fitted = tyco.TyCo(gamma=0.8).fit(train, dataset.items)._fitted
     data, state = fitted.data, fitted.state
     user, item = data.users.numbers(test["user"]), data.items.numbers(test["item"])
-    space, askers = UserSpace(state.points, "distance", 0.8), Askers(state.points, np.arange(data.n_users, dtype=np.int32))
+    space, askers = (
+        UserSpace(state.points, "distance", 0.8),
+        Askers(state.points, np.arange(data.n_users, dtype=np.int32)),
+    )
     work = 20 * data.by_item.counts[item].sum()
     square = np.ones((SIDE, SIDE), np.float32)
 

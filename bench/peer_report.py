@@ -73,7 +73,9 @@ def _print_recommending(set_name, rows):
         for peers, aim in ((LENSKIT_RANKERS, 2), (["implicit ALS"], None)):
             peer, ratio = _ratio(rows, "TyCoPlus", peers, column)
             if peer:
-                lines.append([label, peer, f"{figure(ratio)}×", f"{aim}×, {verdict(ratio >= aim)}" if aim else ""])
+                lines.append(
+                    [label, peer, f"{figure(ratio)}×", f"{aim}×, {verdict(ratio >= aim)}" if aim else ""]
+                )
     if lines:
         print_table(f"{set_name}: TyCoPlus's top 10", ["Time", "Peer", "Times faster", "Aim"], lines)
 

@@ -60,9 +60,17 @@ def run(task, name, train, asked, genres):
     before, runs = restart_peak(), []
     for outcome in repeated(lambda: once(train, asked), most=5, seconds=3):
         runs.append((*outcome, peak_mib()))
-    fit_seconds, answer_seconds, answers, _ = sorted(runs, key=lambda run: run[0] + run[1])[(len(runs) - 1) // 2]
+    fit_seconds, answer_seconds, answers, _ = sorted(runs, key=lambda run: run[0] + run[1])[
+        (len(runs) - 1) // 2
+    ]
     peak = runs[0][-1]
-    row = {"fit": fit_seconds, "answer": answer_seconds, "runs": len(runs), "peak": peak, "added": peak - before}
+    row = {
+        "fit": fit_seconds,
+        "answer": answer_seconds,
+        "runs": len(runs),
+        "peak": peak,
+        "added": peak - before,
+    }
     return row, answers
 
 
@@ -99,15 +107,25 @@ def measure(set_name, task, names):
         when = datetime.now().isoformat(" ", "minutes")
         print(f"{when} {set_name}, {task}: {name}", file=sys.stderr, flush=True)
         row, answers = isolated(run, task, name, train, asked, genres)
-        quality = rating_errors(fold.test, answers) if task == "predict" else list_quality(fold.test, asked, answers)
+        quality = (
+            rating_errors(fold.test, answers)
+            if task == "predict"
+            else list_quality(fold.test, asked, answers)
+        )
         yield {"set": set_name, "task": task, "model": name, **row, **quality, "when": when, "on": hardware()}
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--sets", nargs="+", default=["ml-100k", "ml-1m"])
     parser.add_argument("--tasks", nargs="+", default=list(CONTENDERS), choices=list(CONTENDERS))
-    which = {"nargs": "+", "metavar": "NAME", "help": "models, or their first words; 'ours' for all of tyco's"}
+    which = {
+        "nargs": "+",
+        "metavar": "NAME",
+        "help": "models, or their first words; 'ours' for all of tyco's",
+    }
     parser.add_argument("--models", **which)
     parser.add_argument("--skip", default=[], **which)
     parser.add_argument("--report-only", action="store_true", help="print and draw the saved results")

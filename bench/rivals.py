@@ -137,7 +137,13 @@ def myfm(train, genres):
 
     model = MyFMRegressor(rank=32 if len(train) > 500_000 else 10, random_seed=0)
     sweeps = 200 if len(train) > 10_000 else 10  # the second is the warm-up
-    model.fit(None, train.rating.to_numpy(float), blocks(train), n_iter=sweeps, group_shapes=user_groups + item_groups)
+    model.fit(
+        None,
+        train.rating.to_numpy(float),
+        blocks(train),
+        n_iter=sweeps,
+        group_shapes=user_groups + item_groups,
+    )
     return Fitted(lambda pairs: model.predict(None, blocks(pairs), n_workers=THREADS))
 
 
@@ -172,6 +178,8 @@ PREDICTORS = {
 }
 RANKERS = {
     "LensKit popular": lenskit("basic", "PopScorer"),
-    "LensKit implicit ALS": lenskit("als", "ImplicitMFScorer", user_embeddings="prefer", weight=1, regularization=10, embedding_size=32),
+    "LensKit implicit ALS": lenskit(
+        "als", "ImplicitMFScorer", user_embeddings="prefer", weight=1, regularization=10, embedding_size=32
+    ),
     "implicit ALS": implicit_als,
 }

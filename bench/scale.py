@@ -11,7 +11,18 @@ from pathlib import Path
 import numpy as np
 
 import tyco
-from measuring import MIB, duration, hardware, isolated, median_time, peak_mib, print_table, timed, verdict
+from measuring import (
+    MIB,
+    duration,
+    hardware,
+    isolated,
+    median_time,
+    peak_mib,
+    print_table,
+    signal_waits,
+    timed,
+    verdict,
+)
 from tyco.data.generated import generate_ratings
 from tyco.data.ids import Ids
 from tyco.data.ratings import Ratings
@@ -38,12 +49,14 @@ def write_netflix(folder, share):
 
 
 def netflix_job(name, folder, n_users):
-    """The seconds of each step, and the peak memory."""
+    """The seconds of each step, the longest wait for Ctrl-C, the file's size and the peak memory."""
     users, items = (Ids(np.arange(1, size + 1)) for size in (n_users, NETFLIX_ITEMS))
-    ratings = Ratings(users, items, *(np.load(folder / f"{column}.npy") for column in COLUMNS), None, Scale(1, 5))
+    ratings = Ratings(
+        users, items, *(np.load(folder / f"{column}.npy") for column in COLUMNS), None, Scale(1, 5)
+    )
     pairs = {side: np.load(folder / f"held_{side}.npy") + 1 for side in COLUMNS[:2]}
     asked = np.random.default_rng(0).choice(users.values, min(10_000, n_users), replace=False)
-    model, path, steps = model_class(name)(), folder / "model.tyco", {}
+    model, path, steps, waits = model_class(name)(), folder / "model.tyco", {}, []
     for step, call, argument in [
         ("Fit", model.fit, ratings),
         (f"Predict {len(pairs['user']):,}", model.predict, pairs),
@@ -51,9 +64,12 @@ def netflix_job(name, folder, n_users):
         ("Save", model.save, path),
         ("Load", tyco.load, path),
     ]:
-        steps[step] = timed(call, argument)[0]
-        print(f"{name}: {step}: {duration(steps[step])}, peak {peak_mib():,.0f} MiB", file=sys.stderr, flush=True)
-    return steps, path.stat().st_size / MIB, peak_mib()
+        with signal_waits() as gaps:
+            steps[step] = timed(call, argument)[0]
+        waits.append(max(gaps))
+        costs = f"{duration(steps[step])}, peak {peak_mib():,.0f} MiB, Ctrl-C within {duration(waits[-1])}"
+        print(f"{name}: {step}: {costs}", file=sys.stderr, flush=True)
+    return steps, max(waits), path.stat().st_size / MIB, peak_mib()
 
 
 def netflix(options):
@@ -61,12 +77,18 @@ def netflix(options):
     with tempfile.TemporaryDirectory() as folder:
         n_users = isolated(write_netflix, Path(folder), options.share)
         for name in options.models:
-            steps, size, peak = isolated(netflix_job, name, Path(folder), n_users)
+            steps, wait, size, peak = isolated(netflix_job, name, Path(folder), n_users)
             total = sum(steps.values())
             aim = verdict(total < 600 and peak < 6 * 1024) if options.share == 1 else ""
-            rows.append([name, *map(duration, [*steps.values(), total]), f"{size:,.0f}", f"{peak:,.0f}", aim])
+            rows.append(
+                [name, *map(duration, [*steps.values(), total, wait]), f"{size:,.0f}", f"{peak:,.0f}", aim]
+            )
     size = f"{int(NETFLIX_RATINGS * options.share):,} generated ratings, {n_users:,} users, {NETFLIX_ITEMS:,} items"
-    print_table(size, ["Model", *steps, "All", "File MiB", "Peak MiB", "Aim: 600 s, 6 GiB"], rows)
+    print_table(
+        size,
+        ["Model", *steps, "All", "Longest wait for Ctrl-C", "File MiB", "Peak MiB", "Aim: 600 s, 6 GiB"],
+        rows,
+    )
 
 
 def growth_job(name, shape):

@@ -33,7 +33,14 @@ def prepared(name):
     known = (user >= 0) & (item >= 0)
     askers = Askers(state.points, np.arange(data.n_users, dtype=np.int32))
     return SimpleNamespace(
-        model=model, data=data, state=state, pairs=pairs, user=user[known], item=item[known], known=known, askers=askers
+        model=model,
+        data=data,
+        state=state,
+        pairs=pairs,
+        user=user[known],
+        item=item[known],
+        known=known,
+        askers=askers,
     )
 
 
@@ -52,7 +59,9 @@ def test_user_typicality(benchmark, case, form):
         count = rated @ w
         return (ratings @ w / np.maximum(5 * count, 1e-30) + count / count.sum(axis=1, keepdims=True)) / 2
 
-    result = benchmark(numpy if form == "numpy" else lambda: user_typicality(rows, w, case.data.scale, Run.on(None)))
+    result = benchmark(
+        numpy if form == "numpy" else lambda: user_typicality(rows, w, case.data.scale, Run.on(None))
+    )
     assert_allclose(result, case.state.user_typicality, atol=1e-5)
 
 

@@ -1,9 +1,13 @@
+import _thread
+import threading
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tyco
 from tests.kernels import reference
+from tyco._kernels import prediction
 from tyco.baselines import MostPopular
 
 FILMS = {f"war {n}": ["war"] for n in range(10)} | {f"love {n}": ["romance"] for n in range(10)}
@@ -87,6 +91,25 @@ def test_a_new_item_joins_the_groups_by_its_content():
     model = tyco.TyCo().fit(FANS, FILMS).update(items={"war new": ["war", "never seen before"]})
     place = model.items_.tolist().index
     assert_array_equal(model.item_typicality_[place("war new")], model.item_typicality_[place("war 0")])
+
+
+def test_ctrl_c_stops_a_long_call_part_way(monkeypatch):
+    users = np.arange(200_000)
+    model = tyco.TyCo(gamma=0.5).fit({"user": users, "item": users % 2, "rating": users % 5})
+    kernel, done = prediction.sums, []
+
+    def watched(*arguments):
+        if not done:
+            threading.Timer(0.01, _thread.interrupt_main).start()
+        done.append(arguments[-2])
+        kernel(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(prediction, "sums", watched)
+        with pytest.raises(KeyboardInterrupt):
+            model.predict({"user": users, "item": 1 - users % 2})
+    assert done[-1] < len(users) / prediction.BATCH_QUERIES / 2
+    assert np.isfinite(model.predict([(0, 1)])).all()
 
 
 @pytest.mark.parametrize(

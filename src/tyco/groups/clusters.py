@@ -80,7 +80,7 @@ def _alternate(points: Points, k: int, run: Run, seed: int, rounds: int, fuzzine
     centres = spread_out(sample, k, run, random)
     for _ in range(rounds):
         weights = memberships(sample, centres, run, fuzziness) ** fuzziness
-        moved = np.where(weights.any(axis=0)[:, None], weighted_means(sample, weights, run), centres)
+        moved = np.where(weights.sum(axis=0)[:, None] > 0, weighted_means(sample, weights, run), centres)
         settled = np.abs(moved - centres).max(initial=0) <= 1e-4 * np.abs(centres).max(initial=0)
         centres = moved
         if settled:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -31,9 +32,7 @@ class Clustering(NamedTuple):
 
 CLUSTERINGS = {
     "topics": Clustering(learn_topics, topic_shares),
-    "kmeans": Clustering(
-        lambda *given: k_means(*given).centres, lambda *given: memberships(*given, fuzziness=1)
-    ),
+    "kmeans": Clustering(lambda *given: k_means(*given).centres, partial(memberships, fuzziness=1)),
     "fuzzy-c-means": Clustering(lambda *given: fuzzy_c_means(*given).centres, memberships),
 }
 GROUPINGS = ("auto", *CLUSTERINGS, "ratings", "given")

@@ -25,7 +25,7 @@ POLYNOMIAL_REACH = 0.36  # up to this distance a quartic matches exp to single p
 
 def centre_of(mean_vector: Doubles | Floats) -> Floats:
     """The origin for distances. Rounded, so that the order of summing the mean cannot move it."""
-    return (np.round(mean_vector * 64) / 64).astype(np.float32)
+    return (np.round(np.asarray(mean_vector, np.float64) * 64) / 64).astype(np.float32)
 
 
 def as_points(vectors: Floats, kind: str, centre: Floats | float = 0.0) -> Floats:
@@ -101,6 +101,7 @@ class UserSpace:
         self, askers: Askers, among: Numbers | None, nearest: bool, offsets: Longs | None, run: Run
     ) -> tuple[Numbers, Floats, Longs]:
         room, tile = 0 if offsets is None else int(offsets[-1]), similarity.TILE_ASKERS
+        lists: tuple[Numbers, Floats, Longs]
         lists = np.empty(room, np.int32), np.empty(room, np.float32), np.zeros(len(askers.points), np.int64)
         rule, scratch = self._rule_for(askers), run.scratch((self.points.shape[1] + 1) * tile)
         others = len(self.points if among is None else among)

@@ -1,5 +1,7 @@
 import copy
 import multiprocessing
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,6 +10,7 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_info
 
 from tests.levels import at_level
+from tyco.models.registry import MODELS
 
 
 def test_the_same_bits_on_any_thread_count(make, model, ratings, items, pairs, threads):
@@ -27,6 +30,34 @@ def test_a_fit_leaves_the_thread_settings_as_they_were(make, model, ratings, ite
     before = threadpool_info()
     make(n_threads=1).fit(ratings, items)
     assert threadpool_info() == before
+
+
+ONE_THREAD = """
+import time
+from tyco.data.generated import generate_ratings
+from tyco.models.registry import model_class
+from tyco._kernels import threads
+
+threads.SMALL_NANOSECONDS = 0
+ratings = generate_ratings(400, 300, 15_000)
+for name in {names}:
+    model_class(name)(n_threads=1).fit(ratings).recommend()  # pools spin for a while after they start
+time.sleep(0.5)
+for name in {names}:
+    others = time.process_time() - time.thread_time()
+    model_class(name)(n_threads=1).fit(ratings).recommend()
+    print(name, time.process_time() - time.thread_time() - others)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs precise clocks for each thread")
+def test_n_threads_1_keeps_every_other_thread_asleep():
+    printed = subprocess.check_output(
+        [sys.executable, "-c", ONE_THREAD.format(names=list(MODELS))], text=True
+    )
+    used = dict(line.split() for line in printed.splitlines())
+    assert used.keys() == MODELS.keys()
+    assert [name for name, seconds in used.items() if float(seconds) > 1e-3] == []
 
 
 def test_readers_see_the_old_model_or_the_new(model, pairs):

@@ -58,7 +58,7 @@ class Model(Method[State]):
                 data, change = news
                 with serial_blas():
                     state = old.method._revise(old.state, old.data, data, change, run)
-                self._record = Fitted(old.method, data, Biases.fit(data, run), state)
+                self._record: Fitted[State] = Fitted(old.method, data, Biases.fit(data, run), state)
         return self
 
     def forget(self, users: Any = None, items: Any = None, pairs: Any = None) -> Self:
@@ -130,8 +130,8 @@ class Model(Method[State]):
         if asker[0] < 0:
             raise InputError(f"user {user_id.values.tolist()[0]!r} is not in the model")
         similarity = fitted.method._user_similarity(call, int(asker[0]))
-        number, similarity = serving.most_similar(similarity, int(call.stored[asker[0]]), n)
-        return Table({"user": fitted.data.users.take(number), "similarity": similarity})
+        number, value = serving.most_similar(similarity, int(call.stored[asker[0]]), n)
+        return Table({"user": fitted.data.users.take(number), "similarity": value})
 
     def similar_items(self, item: Any, n: int = 10) -> Table:
         """The items most like this one: a table of item, similarity."""
@@ -141,8 +141,8 @@ class Model(Method[State]):
         if itself < 0:
             raise InputError(f"item {item_id.values.tolist()[0]!r} is not in the model")
         similarity = fitted.method._item_similarity(fitted.call(self._run()), itself)
-        number, similarity = serving.most_similar(similarity, itself, n)
-        return Table({"item": fitted.data.items.take(number), "similarity": similarity})
+        number, value = serving.most_similar(similarity, itself, n)
+        return Table({"item": fitted.data.items.take(number), "similarity": value})
 
     def score(self, pairs: Any, y: Any = None) -> float:
         """Minus the RMSE on these ratings, so that higher is better, as scikit-learn expects."""
@@ -242,7 +242,7 @@ class Model(Method[State]):
         run = self._run()
         with serial_blas():
             state = method._learn(data, run)
-        self._record: Fitted[State] = Fitted(method, data, Biases.fit(data, run), state)
+        self._record = Fitted(method, data, Biases.fit(data, run), state)
 
     def _grouping(self, fitted: Fitted[State]) -> Grouping:
         grouping = fitted.method._groups(fitted.call(self._run()))

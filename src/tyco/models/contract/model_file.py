@@ -38,7 +38,8 @@ def write(path: str | os.PathLike[str], description: Any, arrays: Arrays) -> Non
 
     checksum = xxhash.xxh3_128()
     with replacing(path) as temporary, open(temporary, "wb") as file:
-        for part in (len(text).to_bytes(8, "little"), text, *(array.ravel().data for _, array in ordered)):
+        head = memoryview(len(text).to_bytes(8, "little") + text)
+        for part in (head, *(array.ravel().data for _, array in ordered)):
             checksum.update(part)
             file.write(part)
         file.write(checksum.digest())
