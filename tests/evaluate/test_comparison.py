@@ -174,6 +174,25 @@ def test_an_outside_model_ranks_unseen_items_by_prediction(monkeypatch):
     assert "has no recommend(users, n)" in str(tyco.compare(DampedItemMean(), train, test=test))
 
 
+@pytest.mark.parametrize(
+    ("lists", "message"),
+    [
+        ({1: [2]}, "columns user, item and rank"),
+        ({"user": [1], "item": [2, 3], "rank": [1, 2]}, "different lengths"),
+        ({"user": [1], "item": [2], "rank": [0]}, "from 1"),
+        ({"user": [1, 1], "item": [2, 2], "rank": [1, 2]}, "twice"),
+        ({"user": [1, 1], "item": [2, 3], "rank": [1, 1]}, "twice"),
+    ],
+)
+def test_lists_that_cannot_be_scored_fairly_are_refused(lists, message):
+    class Listing(DampedItemMean):
+        def recommend(self, users, n):
+            return lists
+
+    with pytest.raises(tyco.InputError, match=f"Listing: recommend.*{message}"):
+        tyco.compare(Listing(), [(1, 1, 1), (2, 2, 5)], test=[(1, 2, 5), (1, 3, 5)])
+
+
 def test_a_missing_prediction_is_scored_as_the_mean_and_a_wild_one_is_clipped():
     model = Answering(lambda count: [np.nan, 99.0])
     result = tyco.compare(model, [(1, 1, 1), (2, 2, 5)], test=[(1, 2, 4), (2, 1, 5)], k=0)

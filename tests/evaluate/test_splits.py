@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tyco import InputError
+from tyco import InputError, compare
 from tyco.data.ratings import as_ratings
 from tyco.evaluate.splits import split_ratings
 
@@ -34,6 +34,17 @@ def test_repeats_take_successive_seeds(sample):
     assert (
         pairs(second.test) == pairs(split_ratings(sample.ratings, 0.8, seed=4)[0].test) != pairs(first.test)
     )
+
+
+def test_a_ratio_trains_on_the_start_of_numpys_seeded_permutation(sample):
+    ratings = sample.ratings
+    rows = np.random.default_rng(4).permutation(len(ratings))[: int(0.7 * len(ratings))]
+    assert pairs(split_ratings(ratings, 0.7, seed=4)[0].train) == pairs(ratings.take(rows))
+
+
+def test_new_items_are_those_that_the_published_figures_use(dataset):
+    result = compare("user-mean", dataset("ml-100k").ratings, split="new-items", k=0)
+    assert (result["mae"][0], result["rmse"][0]) == pytest.approx((0.8411, 1.0422), abs=1e-4)
 
 
 def test_folds_test_each_rating_once(sample):

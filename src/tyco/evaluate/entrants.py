@@ -125,9 +125,7 @@ class Entrant:
         """The best `k` unseen items of these test users; None if that would take too many predictions."""
         recommend = getattr(self.model, "recommend", None)
         if callable(recommend) and {"users", "n"} <= inspect.signature(recommend).parameters.keys():
-            lists = recommend(users=test.users.take(users), n=k)
-            rank = np.asarray(lists["rank"], np.int64)
-            return Lists(test.users.numbers(lists["user"]), test.items.numbers(lists["item"]), rank)
+            return _numbered(recommend(users=test.users.take(users), n=k), test)
         if len(users) * len(self.train.items) > MOST_RANKED_PAIRS:
             return None
         return Lists(*map(np.concatenate, zip(*self._top_by_prediction(test, users, k), strict=True)))
@@ -166,6 +164,22 @@ class Entrant:
         """Whether `fit` is scikit-learn's `fit(X, y)`."""
         parameters = inspect.signature(self.model.fit).parameters
         return "y" in parameters and next(iter(parameters)) not in ("ratings", "train")
+
+
+def _numbered(table: Any, test: Ratings) -> Lists:
+    """What `recommend` returned. A repeated item or rank would count twice, and could push NDCG past 1."""
+    try:
+        user, item, rank = table["user"], table["item"], np.asarray(table["rank"], np.int64)
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"recommend must return the columns user, item and rank ({error!r})") from error
+    lists = Lists(test.users.numbers(user), test.items.numbers(item), rank)
+    if not len(lists.user) == len(lists.item) == len(rank):
+        raise InputError("recommend returned columns of different lengths")
+    scored = (lists.user >= 0) & (lists.item >= 0)
+    keys = ((lists.user[scored].astype(np.int64) << 32) + column[scored] for column in lists[1:])
+    if (rank < 1).any() or any(len(np.unique(key)) < len(key) for key in keys):
+        raise InputError("recommend must rank each user's items from 1, with no item or rank twice")
+    return lists
 
 
 def _id_columns(rows: Ratings | Pairs) -> Any:

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from tyco.evaluate.reproduce.ichm_paper import NEIGHBOURS_MEAN
 from tyco.evaluate.reproduce.panels import Claim, Measured, span, verdict
 
 NEGLIGIBLE = 0.002  # in MAE, between models on the same splits
@@ -74,7 +75,8 @@ def table_3(errors: Measured, coverage: Measured) -> list[Claim]:
     ours, floor, covered = errors["ICHM"].mean(), errors["UserMean"].mean(), coverage["ICHM"].mean()
     found = (
         f"It covers {covered:.1%} of new items' ratings, and ItemCF {coverage['ItemCF'].mean():.1%}. "
-        f"Its MAE is {ours:.3f}; the user's own mean scores {floor:.3f}."
+        f"Its MAE is {ours:.3f}, or {errors[NEIGHBOURS_MEAN].mean():.3f} when it starts from the neighbours' mean. "
+        f"The user's own mean scores {floor:.3f}."
     )
     return [Claim("ICHM solves the cold start of new items.", found, verdict(covered >= 0.95, ours < floor))]
 

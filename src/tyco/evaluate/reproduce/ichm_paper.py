@@ -26,6 +26,8 @@ COEFFICIENTS = tuple(step / 10 for step in range(11))
 NEIGHBOURS = (10, 20, 30, 40, 50, 60)
 NEW_ITEMS = (10, 20, 30, 40, 50, 100)
 PAPER_ITEM, PAPER_RATERS = 946, 11
+DAMPING = 100  # co-ratings below which a correlation is scaled down
+NEIGHBOURS_MEAN = "ICHM, neighbours' mean"
 HYBRIDS = {"ICHM": ICHM, "UCHM": UCHM}
 
 
@@ -55,23 +57,23 @@ def figure_6(lab: Lab) -> list[Panel]:
 
 
 def figure_7(lab: Lab) -> list[Panel]:
-    def kinds(by_item: float, by_user: float) -> dict[str, Callable[..., Any]]:
+    def kinds(damping: float) -> dict[str, Callable[..., Any]]:
         return {
-            "ICHM": partial(ICHM, damping=by_item),
-            "enlarged ICHM": partial(ICHM, damping=by_item, method="enlarged"),
-            "ItemCF": partial(baselines.ItemCF, damping=by_item, shrink=0.0),
-            "UCHM": partial(UCHM, damping=by_user),
-            "UserCF": partial(baselines.UserCF, damping=by_user, shrink=0.0),
+            "ICHM": partial(ICHM, damping=damping),
+            "enlarged ICHM": partial(ICHM, damping=damping, method="enlarged"),
+            "ItemCF": partial(baselines.ItemCF, damping=damping, shrink=0.0),
+            "UCHM": partial(UCHM, damping=damping),
+            "UserCF": partial(baselines.UserCF, damping=damping, shrink=0.0),
         }
 
     def unchanged(model: Any, n_neighbours: int) -> Any:
         return model
 
-    damped = kinds(baselines.ItemCF.damping, baselines.UserCF.damping)
+    damped = kinds(DAMPING)
     damped |= {name: partial(unchanged, model) for name, model in lab.newcomers.items()}
     fields = {
-        "Plain Pearson, as in the paper": kinds(0, 0),
-        "Pearson damped where co-ratings are few": damped,
+        "Plain Pearson, as in the paper": kinds(0),
+        f"Pearson damped below {DAMPING} co-ratings": damped,
     }
     return [
         _by_option(lab, title, "neighbours", "n_neighbours", NEIGHBOURS, of) for title, of in fields.items()
@@ -79,7 +81,7 @@ def figure_7(lab: Lab) -> list[Panel]:
 
 
 def _for_new_items(lab: Lab) -> dict[str, Any]:
-    return {"ICHM": ICHM(), "ICHM, neighbours' mean": ICHM(new_items="neighbour-mean"), **lab.newcomers}
+    return {"ICHM": ICHM(), NEIGHBOURS_MEAN: ICHM(new_items="neighbour-mean"), **lab.newcomers}
 
 
 def figure_8(lab: Lab) -> list[Panel]:

@@ -78,8 +78,8 @@ class Lab:
 
     def scores(self, model: Any, split: float | str, seed: int, source: Source = "main") -> dict[str, Any]:
         # Two of our models with equal options are one; of a guest we know only its identity.
-        name = next((name for name, newcomer in self.newcomers.items() if newcomer is model), None)
-        name = name or re.sub(r"array\([^)]*\)", "given", repr(model))  # CBT's codebook is an option
+        newcomer = next((name for name, known in self.newcomers.items() if known is model), None)
+        name = newcomer or re.sub(r"array\([^)]*\)", "given", repr(model))  # CBT's codebook is an option
         key = (source, str(split), seed, name)
         if key not in self.fits:
             described = dict(zip(("data", "split", "seed", "model"), key, strict=True))
@@ -89,7 +89,7 @@ class Lab:
             except TooLargeError as error:
                 raise SkippedError(str(error)) from error
             except InputError as error:
-                raise InputError(f"{name}: {error}") from error
+                raise InputError(f"{newcomer or type(model).__name__}, on split {split}: {error}") from error
         return self.fits[key]
 
     def _measured(self, model: Any, trial: Trial) -> dict[str, float]:

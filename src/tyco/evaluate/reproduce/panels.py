@@ -79,7 +79,7 @@ class Measured:
         style = ".1%" if percent else f".{panel.decimals}f"
         rows: list[list[Cell | str]] = []
         for name in self.values:
-            papers = [_quoted(value, percent) for value in self.paper(name)]
+            papers = [_quoted(value, percent, style) for value in self.paper(name)]
             cells = [Cell(figure(ours, style), paper) for ours, paper in zip(self[name], papers, strict=True)]
             rows.append([name, *cells])
         lines: list[Sequence[Cell | str]] = [[panel.x_label, *map(str, panel.x)], *rows]
@@ -89,9 +89,11 @@ class Measured:
         return Grid(panel.title, list(map(str, lines[0])), lines[1:], note)
 
 
-def _quoted(value: float, percent: bool) -> str:
+def _quoted(value: float, percent: bool, style: str) -> str:
     """A paper's value, with no more digits than it was published with."""
-    return "" if math.isnan(value) else f"({100 * value:.4g}%)" if percent else f"({value:g})"
+    if math.isnan(value):
+        return ""
+    return f"({100 * value:.4g}%)" if percent else f"({format(value, style).removesuffix('0')})"
 
 
 class Claim(NamedTuple):

@@ -61,7 +61,7 @@ LARGE = "tyco-figure-10b"
 PAPERS = {"tyco": "The TyCo paper", "ichm": "The ICHM paper"}
 _TAKEN_NAMES = {
     "TyCo", "TyCoPlus", tyco_paper.FIXED_GAMMA, *tyco_paper.CLASSICS, *tyco_paper.STATE_OF_THE_ART,
-    "ICHM", "UCHM", "enlarged ICHM", "ICHM, neighbours' mean", "ItemMean", "UserMean", "real rating",
+    "ICHM", "UCHM", "enlarged ICHM", ichm_paper.NEIGHBOURS_MEAN, "ItemMean", "UserMean", "real rating",
 }  # fmt: skip
 
 
@@ -197,7 +197,8 @@ def _measured(chosen: list[str], lab: Lab, seeds: int) -> list[Outcome]:
         experiment = EXPERIMENTS[outcome.name]
         try:
             panels = [Measured(panel, seeds) for panel in experiment.panels(lab)]
-            steps = [(panel, step) for panel in panels for step in panel.steps()]
+            # Panels share fits. Taken one after another, the first would do all the work and the bar would lie.
+            steps = sorted(((p, step) for p in panels for step in p.steps()), key=lambda pair: pair[1][:2])
             for panel, step in tracked(steps, f"{number} of {len(outcomes)}: {outcome.name}"):
                 panel.measure(*step)
         except SkippedError as reason:

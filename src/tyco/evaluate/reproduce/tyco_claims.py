@@ -42,7 +42,7 @@ def table_2(coverage: Measured) -> list[Claim]:
 
 def figure_4(whole: Measured, raw: Measured) -> list[Claim]:
     rivals = np.array([whole[name] for name in CLASSICS])
-    gain, best = 1 - whole["TyCo"] / rivals.min(axis=0), CLASSICS[int(rivals[:, -1].argmin())]
+    gain, best = 1 - whole["TyCo"] / np.fmin.reduce(rivals), CLASSICS[int(rivals[:, -1].argmin())]
     sparse, emdp = whole.at("TyCo", 0.1), whole.at("EMDP", 0.7)
     ours, papers = rivals[:, -1], [published.MAE[name][-1] for name in CLASSICS]
     return [

@@ -91,7 +91,8 @@ def figure_4(lab: Lab) -> list[Panel]:
 
 
 def figure_5(lab: Lab) -> list[Panel]:
-    return [_by_ratio(lab, _field(lab), "coverage", published.COVERAGE)]
+    note = "For user and item CF it gives only round figures."
+    return [replace(_by_ratio(lab, _field(lab), "coverage", published.COVERAGE), note=note)]
 
 
 def table_3(lab: Lab) -> list[Panel]:
