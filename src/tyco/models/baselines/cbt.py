@@ -71,8 +71,9 @@ class CBT(FilledUserModel[CBTState]):
     The codebook comes from a dense block of the training ratings or, after `transfer_from`, of another set.
     """
 
-    n_user_groups: int = 50
-    n_item_groups: int = 50
+    n_user_groups: int = 10
+    n_item_groups: int = 10
+    """With many more of either, a few ratings pick a group by chance."""
     block: int = 500
     """The dense block holds this many of the busiest users, and as many of the most rated items."""
     codebook: Floats | None = None
@@ -85,7 +86,9 @@ class CBT(FilledUserModel[CBTState]):
         """
         self._check_all()
         with serial_blas():
-            return replace(self, codebook=self._codebook_of(Training.of(as_ratings(ratings)), self._run()).means)
+            return replace(
+                self, codebook=self._codebook_of(Training.of(as_ratings(ratings)), self._run()).means
+            )
 
     def _check(self) -> None:
         whole("n_user_groups", self.n_user_groups, 1, MOST_GROUPS)
@@ -108,7 +111,9 @@ class CBT(FilledUserModel[CBTState]):
 
     def _learn(self, data: Training, run: Run) -> CBTState:
         none = np.zeros(0, np.int64)
-        source = self._codebook_of(data, run) if self.codebook is None else Codebook(self.codebook, none, none)
+        source = (
+            self._codebook_of(data, run) if self.codebook is None else Codebook(self.codebook, none, none)
+        )
         codebook, most = source.means, max(source.means.shape)
         within_budget(f"CBT with {most} groups", 24 * most * (data.n_users + data.n_items))
         by_user, by_item = as_shares(data.by_user, data), as_shares(data.by_item, data)

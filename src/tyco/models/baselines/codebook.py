@@ -43,7 +43,11 @@ def _dense_block(data: Training, users: Longs, items: Longs) -> Floats:
     column = np.full(data.n_items, -1)
     column[items] = np.arange(len(items))
     inside = column[rows.index] >= 0
-    cells, real, means = (rows.row_numbers()[inside], column[rows.index][inside]), rows.value[inside], rows.means(0)
+    cells, real, means = (
+        (rows.row_numbers()[inside], column[rows.index][inside]),
+        rows.value[inside],
+        rows.means(0),
+    )
     deviations = np.bincount(cells[1], real - means[cells[0]], len(items))
     ratings = means[:, None] + deviations / np.maximum(np.bincount(cells[1], minlength=len(items)), 1)
     ratings[cells] = real
