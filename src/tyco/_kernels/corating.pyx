@@ -5,6 +5,7 @@ transpose is `columns`). Each shared column adds (1, x, y, x², y², xy) to that
 
     pearson = (N Σxy − Σx Σy) / √((N Σx² − (Σx)²)(N Σy² − (Σy)²)) · min(N, damping) / damping,    dot = Σxy
 
+Under `overlap`, damping is the geometric mean of the two rows' lengths.
 Dense group vectors are mixed in, as (1 − share) · that + share · their dot product, or appended as further
 shared columns. models/knn/similarity.py defines the `Similarity` that these kernels take.
 """
@@ -15,7 +16,7 @@ from libc.stdint cimport int32_t, int64_t, uintptr_t
 from libc.string cimport memset
 
 from tyco._kernels.lanes cimport add, fill, fma, lanes, load, mul, store, total
-from tyco._kernels.nearest cimport Shortlist, Sparse, nearest, sparse
+from tyco._kernels.nearest cimport AHEAD, SPARE, Shortlist, Sparse, nearest, sparse
 
 cdef enum:
     CHUNK = 128  # neighbours finished at a time, so that their moments stay in the first cache
@@ -39,6 +40,7 @@ cdef struct Measure:
     float unit  # values count as value · unit + shift, which keeps the squares small and whole stars exact
     float shift
     float damping
+    bint overlap
     const float* anchor_groups
     const float* groups
     int64_t width
@@ -62,7 +64,7 @@ cdef struct Terms:
 
 def scratch_size(int64_t n, int64_t m):
     """The floats that one thread needs, all zero at first."""
-    return 11 * n + m + 64
+    return 11 * n + m + 2 * SPARE + 16
 
 
 cdef Scratch scratch_at(float* memory, int64_t n) noexcept nogil:
@@ -70,8 +72,8 @@ cdef Scratch scratch_at(float* memory, int64_t n) noexcept nogil:
     scratch.moments = <float*>((<uintptr_t>memory + 63) & ~<uintptr_t>63)
     scratch.row = scratch.moments + 8 * n
     scratch.shortlist.similarity = scratch.row + n
-    scratch.shortlist.place = <int32_t*>(scratch.shortlist.similarity + n + 8)
-    scratch.marks = scratch.shortlist.place + n + 8
+    scratch.shortlist.place = <int32_t*>(scratch.shortlist.similarity + n + SPARE)
+    scratch.marks = scratch.shortlist.place + n + SPARE
     return scratch
 
 
@@ -84,10 +86,10 @@ cdef Measure measure_of(similarity):
     m.itself = NULL
     if itself is not None:
         m.itself = &itself[0]
-    m.pearson, m.unit, m.shift, m.damping = False, 1, 0, 0
+    m.pearson, m.unit, m.shift, m.damping, m.overlap = False, 1, 0, 0, False
     if similarity.pearson is not None:
         m.pearson = True
-        m.unit, m.shift, m.damping = similarity.pearson
+        m.unit, m.shift, m.damping, m.overlap = similarity.pearson
     m.anchor_groups, m.groups, m.width, m.share, m.appended = NULL, NULL, 0, 0, 0
     if similarity.groups is not None:
         anchor_groups, groups, m.share, m.appended = similarity.groups
@@ -113,12 +115,20 @@ cdef void scatter(const Measure* m, int64_t first, int64_t last, float* moments)
     """Every neighbour's moments with the anchor whose entries are first..last."""
     cdef const int32_t* index = m.columns.index
     cdef const float* value = m.columns.value
-    cdef int64_t own, entry, column
+    cdef int64_t own, entry, end, column, k
+    cdef int64_t neighbour[AHEAD]
     cdef Terms terms
     for own in range(first, last):
         column, terms = m.anchors.index[own], terms_of(m, m.anchors.value[own])
-        for entry in range(m.columns.offsets[column], m.columns.offsets[column + 1]):
-            co_rate(moments + 8 * <int64_t>index[entry], terms, value[entry])
+        entry, end = m.columns.offsets[column], m.columns.offsets[column + 1]
+        while entry + AHEAD <= end:
+            for k in range(AHEAD):
+                neighbour[k] = index[entry + k]
+            for k in range(AHEAD):
+                co_rate(moments + 8 * neighbour[k], terms, value[entry + k])
+            entry += AHEAD
+        for k in range(entry, end):
+            co_rate(moments + 8 * <int64_t>index[k], terms, value[k])
 
 
 cdef int64_t scatter_cost(const Measure* m, int64_t first, int64_t last) noexcept nogil:
@@ -151,14 +161,31 @@ cdef void intersect(
             co_rate(moments, terms_of(m, m.anchors.value[first + mark - 1]), m.neighbours.value[entry])
 
 
-cdef void correlate(const float* moments, int64_t count, float damping, float* out) noexcept nogil:
+cdef void full_weight(
+    const Measure* m, int64_t anchor, const int32_t* numbers, int64_t count, float* out,
+) noexcept nogil:
+    """The co-ratings that each neighbour needs for their correlation to count in full."""
+    cdef const int64_t* offsets = m.neighbours.offsets
+    cdef float own = m.anchors.offsets[anchor + 1] - m.anchors.offsets[anchor] + m.appended
+    cdef int64_t place
+    if m.overlap:
+        for place in range(count):
+            out[place] = offsets[numbers[place] + 1] - offsets[numbers[place]] + m.appended
+        for place in range(count):
+            out[place] = sqrtf(own * out[place])
+    else:
+        for place in range(count):
+            out[place] = m.damping
+
+
+cdef void correlate(const float* moments, int64_t count, float* out) noexcept nogil:
+    """`out` comes holding `full_weight`."""
     # Products of floats are exact in double precision, so fusing them or not gives the same bits.
     cdef int64_t place
     cdef double n, x, y
-    cdef float shared, noise, spread_x, spread_y, joint, r
-    cdef float least = max(damping, 1)
+    cdef float shared, noise, spread_x, spread_y, joint, r, least
     for place in range(count):
-        shared = moments[8 * place]
+        shared, least = moments[8 * place], max(out[place], 1)
         n, x, y = shared, moments[8 * place + 1], moments[8 * place + 2]
         spread_x = <float>(n * moments[8 * place + 3] - x * x)
         spread_y = <float>(n * moments[8 * place + 4] - y * y)
@@ -207,7 +234,8 @@ cdef void finish(
             moments[8 * place + 4] += dot(other, other, m.width)
             moments[8 * place + 5] += dot(own, other, m.width)
     if m.pearson:
-        correlate(moments, count, m.damping, out)
+        full_weight(m, anchor, numbers, count, out)
+        correlate(moments, count, out)
     else:
         for place in range(count):
             out[place] = max(min(moments[8 * place + 5], 1), -1)
@@ -283,6 +311,7 @@ cdef void answer(
     cdef int64_t first = m.anchors.offsets[anchor], last = m.anchors.offsets[anchor + 1]
     cdef int64_t asked = 0, query, target, entry, start, size, chosen, place
     cdef double weighted, weight, similarity
+    cdef float base
     cdef const int32_t* numbers
     if last - first < 1 + m.pearson and not m.width:
         return
@@ -312,7 +341,8 @@ cdef void answer(
         weighted = weight = 0
         for place in range(chosen):
             entry, similarity = start + scratch.shortlist.place[place], scratch.shortlist.similarity[place]
-            weighted += similarity * (r.candidates.value[entry] - (r.bases[r.candidates.index[entry]] if r.bases else 0))
+            base = r.bases[r.candidates.index[entry]] if r.bases else 0
+            weighted += similarity * (r.candidates.value[entry] - base)
             weight += fabs(similarity)
         r.weighted[r.order[query]] = <float>weighted
         r.weight[r.order[query]] = <float>weight

@@ -7,7 +7,7 @@ neighbours) holds a rating there. Each anchor's possible neighbours are a row of
 from cython.parallel cimport prange, threadid
 from libc.stdint cimport int32_t, int64_t
 
-from tyco._kernels.nearest cimport Shortlist, Sparse, nearest, sparse
+from tyco._kernels.nearest cimport AHEAD, SPARE, Shortlist, Sparse, nearest, sparse
 
 
 cdef struct Matrix:
@@ -33,11 +33,11 @@ cdef struct Request:
 
 def scratch_size(int64_t n):
     """The floats that one thread needs, all zero at first."""
-    return 6 * (n + 8)
+    return 6 * (n + SPARE)
 
 
 cdef Shortlist shortlist_at(float* memory, int64_t n) noexcept nogil:
-    return Shortlist(memory, <int32_t*>(memory + n + 8))
+    return Shortlist(memory, <int32_t*>(memory + n + SPARE))
 
 
 cdef void answer(
@@ -46,10 +46,10 @@ cdef void answer(
 ) noexcept nogil:
     # The list fills places 1..size. Place 0 takes the ratings of all who are not listed, which spares a branch.
     cdef Shortlist shortlist = shortlist_at(memory, n)
-    cdef float* weights = memory + 2 * (n + 8)
-    cdef float* deviations = weights + n + 8
-    cdef float* real_weights = deviations + n + 8
-    cdef int32_t* places = <int32_t*>(real_weights + n + 8)
+    cdef float* weights = memory + 2 * (n + SPARE)
+    cdef float* deviations = weights + n + SPARE
+    cdef float* real_weights = deviations + n + SPARE
+    cdef int32_t* places = <int32_t*>(real_weights + n + SPARE)
     cdef const float* column
     cdef int64_t query, target, place, entry, chosen
     cdef double weighted, weight
@@ -136,12 +136,20 @@ def keep_nearest(
 
 
 cdef void multiply_row(const Sparse* left, const Sparse* right, int64_t row, float* out) noexcept nogil:
-    cdef int64_t own, entry
+    cdef int64_t own, entry, end, k
+    cdef int64_t column[AHEAD]
     cdef float factor
     for own in range(left.offsets[row], left.offsets[row + 1]):
         factor = left.value[own]
-        for entry in range(right.offsets[left.index[own]], right.offsets[left.index[own] + 1]):
-            out[right.index[entry]] += factor * right.value[entry]
+        entry, end = right.offsets[left.index[own]], right.offsets[left.index[own] + 1]
+        while entry + AHEAD <= end:
+            for k in range(AHEAD):
+                column[k] = right.index[entry + k]
+            for k in range(AHEAD):
+                out[column[k]] += factor * right.value[entry + k]
+            entry += AHEAD
+        for k in range(entry, end):
+            out[right.index[k]] += factor * right.value[k]
 
 
 def multiply(left, right, float[:, ::1] out, int64_t start, int64_t stop, int threads):

@@ -1,7 +1,13 @@
 # Choosing one query's neighbours among its candidates. Every neighbour model and explanation chooses here.
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.string cimport memcpy
+
+
+cdef enum:
+    SPARE = 40
+    AHEAD = 8  # addresses that a scattering loop finds before it stores to any, for `list_marked`'s reason
 
 
 cdef struct Sparse:
@@ -11,7 +17,7 @@ cdef struct Sparse:
 
 
 cdef struct Shortlist:
-    # Each needs room for all the candidates and eight more.
+    # Each needs room for all the candidates and SPARE more.
     float* similarity
     int32_t* place
 
@@ -32,43 +38,73 @@ cdef inline int32_t at_least(const float* values, int64_t count, float limit) no
     return found
 
 
+cdef inline int64_t list_marked(uint32_t marks, int64_t first, int32_t* out) noexcept nogil:
+    """Write first + each set bit's position, and return how many. It may write one place more.
+
+    Listing from a mask keeps loads out of this loop. A processor may hold a load until the addresses of
+    earlier stores are known, which stalls the usual load, test and store at every step.
+    """
+    cdef int64_t found = 0
+    cdef int bit
+    while marks:
+        for bit in range(8):
+            out[found] = <int32_t>(first + bit)
+            found += marks >> bit & 1
+        marks >>= 8
+        first += 8
+    return found
+
+
+cdef inline float cut_at(float* values, int64_t count, int64_t k, float low) noexcept nogil:
+    """A limit that exactly k values reach, once the later ones of a tie are struck out. More reach `low`.
+
+    Bisection's counting passes vectorise; a heap would mispredict at every step.
+    """
+    cdef float high = 1.0001, middle = (low + high) / 2
+    cdef int64_t place, found, spare = k
+    while low < middle < high:
+        found = at_least(values, count, middle)
+        if found == k:
+            return middle
+        low = middle if found > k else low
+        high = high if found > k else middle
+        spare = spare if found > k else k - found
+        middle = (low + high) / 2
+    for place in range(count):
+        if low <= values[place] < high:
+            spare -= 1
+            values[place] = values[place] if spare >= 0 else -INFINITY
+    return low
+
+
 cdef inline int64_t nearest(
     const float* similarity, const int32_t* lookup, int64_t count, int64_t k, float floor, Shortlist out,
 ) noexcept nogil:
     """List the k highest similarities that exceed `floor` and are not 0, in order of place; ties go to the first.
 
     Candidate c has similarity[lookup[c]], or similarity[c] without `lookup`. All lie in [−1, 1].
-    The cut is found by bisection, whose counting passes vectorise; a heap would mispredict at every step.
     """
-    cdef int64_t place, kept = 0, chosen = 0, found, spare = k
-    cdef float value, middle, low = max(floor, -1), high = 1.0001
-    cdef bint tied
+    cdef float* values = out.similarity
+    cdef int64_t place, block, chosen = 0, padded = (count + 31) & ~31
+    cdef float value, cut = max(floor, -1)
+    cdef uint32_t marks, bit
+    for place in range(32):
+        values[max(padded - 32, 0) + place] = -INFINITY
+    if lookup:
+        for place in range(count):
+            values[place] = similarity[lookup[place]]
+    else:
+        memcpy(values, similarity, count * sizeof(float))
     for place in range(count):
-        value = similarity[lookup[place] if lookup else place]
-        out.similarity[kept] = value
-        out.place[kept] = <int32_t>place
-        kept += (value > floor) & (value != 0)
-    if kept <= k:
-        return kept
-
-    for place in range(8):
-        out.similarity[kept + place] = -INFINITY
-    middle = (low + high) / 2
-    while low < middle < high:
-        found = at_least(out.similarity, (kept + 7) & ~7, middle)
-        if found > k:
-            low = middle
-        else:
-            high, spare = middle, k - found
-            if spare == 0:
-                break
-        middle = (low + high) / 2
-
-    for place in range(kept):
-        value = out.similarity[place]
-        out.similarity[chosen] = value
-        out.place[chosen] = out.place[place]
-        tied = (value >= low) & (value < high)
-        chosen += (value >= high) | (tied & (spare > 0))
-        spare -= tied
+        value = values[place]
+        values[place] = value if (value > floor) & (value != 0) else -INFINITY
+    if count > k and at_least(values, padded, cut) > k:
+        cut = cut_at(values, padded, k, cut)
+    for block in range(padded >> 5):
+        marks = 0
+        for bit in range(32):
+            marks |= <uint32_t>(values[32 * block + bit] >= cut) << bit
+        chosen += list_marked(marks, 32 * block, out.place + chosen)
+    for place in range(chosen):
+        values[place] = values[out.place[place]]
     return chosen

@@ -13,7 +13,7 @@ from tyco.models.contract.options import one_of
 from tyco.models.contract.records import Call, Reasons
 from tyco.models.contract.training import Training
 from tyco.models.knn.content import item_properties
-from tyco.models.knn.hybrid import AdjustedKMeans, ClusteringHybrid, usual_membership
+from tyco.models.knn.hybrid import AdjustedKMeans, ClusteringHybrid, check_group_ratings, usual_membership
 from tyco.models.knn.neighbours import Neighbourhood
 from tyco.models.knn.similarity import NO_FLOOR, Similarity
 
@@ -26,6 +26,9 @@ class ICHMState:
     names: tuple[str, ...]
     membership: Annotated[Floats, "item group"]
     group_ratings: Annotated[Floats, "item lane"]
+
+    def check(self) -> None:
+        check_group_ratings(self.names, self.membership, self.group_ratings)
 
 
 @dataclass(eq=False, repr=False)

@@ -16,7 +16,7 @@ from tyco.models.contract.records import Call, Reasons, carried
 from tyco.models.contract.training import Training
 from tyco.models.knn.batches import blocks
 from tyco.models.knn.content import item_properties, properties_of
-from tyco.models.knn.hybrid import AdjustedKMeans, ClusteringHybrid, usual_membership
+from tyco.models.knn.hybrid import AdjustedKMeans, ClusteringHybrid, check_group_ratings, usual_membership
 from tyco.models.knn.neighbours import Neighbourhood, everyone
 from tyco.models.knn.similarity import NO_FLOOR, Similarity, product, stacked
 from tyco.models.knn.user_groups import favourites
@@ -37,6 +37,9 @@ class UCHMState:
     group_ratings: Annotated[Floats, "user lane"]
     names: tuple[str, ...]
     favourites: Annotated[Floats, "item group"]
+
+    def check(self) -> None:
+        check_group_ratings(self.names, self.membership, self.group_ratings)
 
 
 @dataclass(eq=False, repr=False)

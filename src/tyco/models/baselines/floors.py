@@ -43,7 +43,9 @@ class Random(Model[Keys]):
     """Uniform over the scale, as a fixed function of `random_state` and the pair's ids."""
 
     def _learn(self, data: Training, run: Run) -> Keys:
-        return Keys(_hashes(data.users, 2 * self.random_state), _hashes(data.items, 2 * self.random_state + 1))
+        return Keys(
+            _hashes(data.users, 2 * self.random_state), _hashes(data.items, 2 * self.random_state + 1)
+        )
 
     def _fold_in(self, call: Call[Keys]) -> Keys:
         return Keys(np.where(call.stored >= 0, call.state.user[call.stored], 0), call.state.item)
@@ -68,7 +70,9 @@ class GlobalMean(Model[Nothing]):
         return Nothing()
 
     def _estimate(self, call: Call[Nothing], queries: Queries) -> Estimate:
-        return Estimate(np.full(len(queries.user), call.data.mean), np.full(len(queries.user), call.data.n_ratings))
+        return Estimate(
+            np.full(len(queries.user), call.data.mean), np.full(len(queries.user), call.data.n_ratings)
+        )
 
     def _reasons(self, call: Call[Nothing], user: int, item: int) -> Reasons:
         return Reasons("the average rating", call.data.mean, {})

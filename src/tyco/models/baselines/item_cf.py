@@ -8,7 +8,7 @@ from tyco.arrays import Floats
 from tyco.models.contract.records import Call
 from tyco.models.contract.training import Training
 from tyco.models.knn.neighbours import Neighbourhood, NeighbourModel, check_neighbourhood
-from tyco.models.knn.similarity import Similarity
+from tyco.models.knn.similarity import Damping, Similarity
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +26,9 @@ class ItemCF(NeighbourModel[ItemCFState]):
     _side = "item"
 
     n_neighbours: int = 30
-    damping: float = 100
-    """A correlation on fewer co-ratings than this is scaled down in proportion; 0 leaves it plain."""
-    shrink: float = 0.0
+    damping: Damping = "overlap"
+    """As in `UserCF`."""
+    shrink: float = 0.1
 
     def _check(self) -> None:
         check_neighbourhood(self.n_neighbours, self.damping, self.shrink)

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from tyco._kernels.threads import Run
-from tyco.arrays import Floats
+from tyco.arrays import Floats, Numbers
 from tyco.models.baselines.content_based import ContentBased, ContentBasedState
 from tyco.models.baselines.user_cf import UserCF, UserCFState
 from tyco.models.contract.model import Model
 from tyco.models.contract.records import Call, Estimate, Queries, Reasons
 from tyco.models.contract.training import Training
-from tyco.models.knn.mixture import mixed, mixed_reasons
-from tyco.models.knn.neighbours import NeighbourModel
+from tyco.models.knn.mixture import mixed, mixed_reasons, mixed_values
+from tyco.models.knn.neighbours import NeighbourModel, scores_from
+from tyco.models.knn.similarity import Damping
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class NaiveHybrid(Model[NaiveHybridState]):
     """The mean of `UserCF` and `ContentBased`, or the one that has evidence. The options are `UserCF`'s."""
 
     n_neighbours: int = UserCF.n_neighbours
-    damping: float = UserCF.damping
+    damping: Damping = UserCF.damping
     shrink: float = UserCF.shrink
 
     @property
@@ -51,6 +52,10 @@ class NaiveHybrid(Model[NaiveHybridState]):
     def _estimate(self, call: Call[NaiveHybridState], queries: Queries) -> Estimate:
         by_users, by_content = (model._estimate(part, queries) for model, part in self._halves(call))
         return mixed(by_users, by_content, 0.5)
+
+    def _rank(self, call: Call[NaiveHybridState], users: Numbers) -> Floats:
+        by_users, by_content = (model._table(part, users) for model, part in self._halves(call))
+        return scores_from(mixed_values(by_users, by_content, 0.5), call, users)
 
     def _reasons(self, call: Call[NaiveHybridState], user: int, item: int) -> Reasons:
         pair = Queries(np.array([user], np.int32), np.array([item], np.int32))

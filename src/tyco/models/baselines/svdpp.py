@@ -64,7 +64,9 @@ class SVDpp(Factorisation[SVDppState]):
         for step in tracked(self._steps(), "Fitting SVD++"):
             order = random.permutation(np.flatnonzero(ratings.counts))
             for start, stop, _ in SERIAL.slabs(offsets_of(ratings.counts[order]), width / 2):
-                svdpp.learn(ratings.offsets, ratings.index, ratings.value, order, p, q, y, scratch, *step, start, stop)
+                svdpp.learn(
+                    ratings.offsets, ratings.index, ratings.value, order, p, q, y, scratch, *step, start, stop
+                )
         if not all(max(part.max(), -part.min()) < 1e6 for part in (p, q, y)):
             raise InputError(f"SVDpp diverged with learning_rate={self.learning_rate}; use a smaller one")
         return SVDppState(p + _implicit_taste(ratings, y, run), q, y)

@@ -11,12 +11,13 @@ from tyco.data.rows import Rows
 from tyco.groups.clusters import k_means, squared_distances
 from tyco.groups.item_groups import MOST_GROUPS
 from tyco.groups.typicality import unit_rows
+from tyco.models.baselines.factorisation import whole_lanes
 from tyco.models.contract.options import between, one_of, whole, within_budget
 from tyco.models.contract.records import Call, Estimate, Queries, Reasons, State
 from tyco.models.contract.training import Training
 from tyco.models.knn.content import unit_length
 from tyco.models.knn.neighbours import Neighbourhood, NeighbourModel, check_neighbourhood
-from tyco.models.knn.similarity import Groups, Pearson, Similarity
+from tyco.models.knn.similarity import Damping, Groups, Pearson, Similarity
 
 METHODS = ("combination", "enlarged")
 DISTANCES = ("cosine", "euclidean")
@@ -58,6 +59,11 @@ def usual_membership(membership: Floats) -> Floats:
     return (membership.sum(axis=0, dtype=np.float64) / members).astype(np.float32)
 
 
+def check_group_ratings(names: tuple[str, ...], membership: Floats, group_ratings: Floats) -> None:
+    if not names or (membership.shape[1], group_ratings.shape[1]) != (len(names), whole_lanes(len(names))):
+        raise ValueError("its groups differ in number")
+
+
 @dataclass(eq=False, repr=False)
 class ClusteringHybrid(NeighbourModel[State]):
     """Neighbours by ratings and by groups at once. One with no ratings is placed by its groups alone."""
@@ -70,7 +76,7 @@ class ClusteringHybrid(NeighbourModel[State]):
     """Either "combination", a mix of two similarities, or "enlarged": one, with the groups as raters."""
     distance: str = "cosine"
     """To a group's centre: "cosine" or "euclidean"."""
-    damping: float = 0
+    damping: Damping = 0
     """As in `UserCF`. The paper has none."""
     shrink: float = 0.0
 
@@ -88,11 +94,11 @@ class ClusteringHybrid(NeighbourModel[State]):
             centred = (membership - usual) * described
             values = unit_rows(centred * (np.abs(centred).max(axis=1, keepdims=True) > 1e-5))
         else:
-            unit, shift, _ = Pearson.on(data, 0)
+            unit, shift, *_ = Pearson.on(data, 0)
             values = (
                 (data.scale.low + data.scale.span * membership.astype(float)) * unit + shift
             ) * described
-        padded = np.zeros((len(values), -(-values.shape[1] // 8) * 8), np.float32)
+        padded = np.zeros((len(values), whole_lanes(values.shape[1])), np.float32)
         padded[:, : values.shape[1]] = values
         return padded
 
@@ -118,6 +124,15 @@ class ClusteringHybrid(NeighbourModel[State]):
                     Queries(queries.user[part], queries.item[part]), call.run
                 )
         return Estimate(value, support)
+
+    def _table(self, call: Call[State], users: Numbers) -> Floats:
+        usual = self._neighbourhood(call)
+        table = usual.table(users, call.run)
+        if self._side == "item" and len(
+            new := np.flatnonzero(call.data.by_item.counts == 0).astype(np.int32)
+        ):
+            table[:, new] = self._for_new(usual, new, call).table(users, call.run, new)
+        return table
 
     def _reasons(self, call: Call[Any], user: int, item: int) -> Reasons:
         rule = self._neighbourhood(call)

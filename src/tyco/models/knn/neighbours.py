@@ -1,6 +1,7 @@
 """The neighbourhood formula on real ratings, from either side, and the base of the models that use it."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -9,10 +10,13 @@ import numpy as np
 from tyco._kernels.threads import Run
 from tyco.arrays import Floats, Numbers
 from tyco.data.rows import Rows
+from tyco.errors import InputError
+from tyco.models.contract.method import appeal
 from tyco.models.contract.model import Model
 from tyco.models.contract.options import between, whole
 from tyco.models.contract.records import Call, Estimate, Evidence, Queries, Reasons, State
-from tyco.models.knn.similarity import EVERY, Similarity, nearest
+from tyco.models.knn.batches import blocks
+from tyco.models.knn.similarity import EVERY, Damping, Similarity, nearest, streamed
 from tyco.models.neighbourhood import blend, evidence
 
 Side = Literal["user", "item"]
@@ -47,6 +51,28 @@ class Neighbourhood:
         sums = self.similarity.sums(anchor, target, self.candidates, self.means, self.k, self.floor, run)
         return blend(0.0 if self.own_means is None else self.own_means[anchor], sums, self.shrink)
 
+    def table(self, users: Numbers, run: Run, items: Numbers | None = None) -> Floats:
+        """Estimates for users × items, equal to `estimate`'s up to rounding. Only the item side takes `items`."""
+        similarity = self.similarity
+        means = np.zeros(len(similarity.neighbours), np.float32) if self.means is None else self.means
+        if self.side == "user":
+            anchors, given = users, similarity.neighbours
+            rows: Iterator[Floats] = (
+                similarity.rows(users[part], run) for part in blocks(len(users), len(given))
+            )
+        else:
+            anchors = everyone(len(similarity.anchors)) if items is None else items
+            given = self.candidates.take(users).transposed()
+            used = np.flatnonzero(given.counts).astype(np.int32)
+            given, means, rows = given.take(used), means[used], similarity.towards(anchors, used, run)
+        shifts = (
+            blend(0.0, streamed(block, given, means, self.k, self.floor, run), self.shrink) for block in rows
+        )
+        table = np.concatenate([shift.value.astype(np.float32) for shift in shifts])
+        if self.own_means is not None:
+            table += self.own_means[anchors, None]
+        return table if self.side == "user" else table.T
+
     def reasons(self, user: int, item: int, run: Run) -> Reasons:
         anchor, target = self.oriented(user, item)
         numbers, ratings = self.candidates.row(target)
@@ -78,6 +104,13 @@ class NeighbourModel(Model[State]):
     def _estimate(self, call: Call[State], queries: Queries) -> Estimate:
         return self._neighbourhood(call).estimate(queries, call.run)
 
+    def _table(self, call: Call[State], users: Numbers) -> Floats:
+        """Estimates for users × all items."""
+        return self._neighbourhood(call).table(users, call.run)
+
+    def _rank(self, call: Call[State], users: Numbers) -> Floats:
+        return scores_from(self._table(call, users), call, users)
+
     def _reasons(self, call: Call[State], user: int, item: int) -> Reasons:
         return self._neighbourhood(call).reasons(user, item, call.run)
 
@@ -92,9 +125,18 @@ class NeighbourModel(Model[State]):
         return super()._item_similarity(call, item)
 
 
-def check_neighbourhood(n_neighbours: int, damping: float, shrink: float) -> None:
+def scores_from(table: Floats, call: Call[Any], users: Numbers) -> Floats:
+    """Ranking scores from estimates for users × all items, where the fallback answers for a NaN."""
+    fallback = (call.biases.mean + call.biases.user[users, None]) + call.biases.item
+    return appeal(call.data, np.where(np.isnan(table), fallback, table))
+
+
+def check_neighbourhood(n_neighbours: int, damping: Damping, shrink: float) -> None:
     whole("n_neighbours", n_neighbours)
-    between("damping", damping, 0, 1e9)
+    if not isinstance(damping, str):
+        between("damping", damping, 0, 1e9)
+    elif damping != "overlap":
+        raise InputError(f"damping must be a number or 'overlap', not {damping!r}")
     between("shrink", shrink, 0)
 
 

@@ -1,19 +1,20 @@
 """Similarities between users or between items, found when they are needed and never stored as n × n."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tyco._kernels import corating, filled
+from tyco._kernels import corating, filled, streaming
 from tyco._kernels.threads import Run
 from tyco.arrays import Doubles, Flags, Floats, Numbers
 from tyco.data.rows import Rows, offsets_of
 from tyco.models.contract.records import Call
 from tyco.models.contract.training import Training
-from tyco.models.knn.batches import Batches, blocks
+from tyco.models.knn.batches import BLOCK_CELLS, Batches, blocks
 from tyco.models.neighbourhood import Sums
 
 EVERY = 2**31 - 1
@@ -22,18 +23,24 @@ NO_FLOOR = -math.inf
 """Lets negative similarities in, once the positive ones run out."""
 
 
+Damping = float | Literal["overlap"]
+
+
 class Pearson(NamedTuple):
     """Correlation over co-ratings, centred on their own means, times min(co-ratings, damping) / damping."""
 
     unit: float
     shift: float
     damping: float
+    overlap: bool = False
+    """Whether each pair's damping is the geometric mean of their numbers of ratings."""
 
     @classmethod
-    def on(cls, data: Training, damping: float) -> "Pearson":
+    def on(cls, data: Training, damping: Damping) -> "Pearson":
         # A power of two and a round centre, so that sums of whole or half stars stay exact.
         unit = 2.0 ** -min(max(round(math.log2(data.deviation)), -120), 120)
-        return cls(unit, -round(2 * data.mean * unit) / 2, damping)
+        shift = -round(2 * data.mean * unit) / 2
+        return cls(unit, shift, 0, overlap=True) if damping == "overlap" else cls(unit, shift, damping)
 
 
 class Groups(NamedTuple):
@@ -71,13 +78,13 @@ class Similarity:
             raise ValueError("the matrices of a similarity differ in shape")
 
     @classmethod
-    def of_users(cls, call: Call[Any], damping: float) -> "Similarity":
+    def of_users(cls, call: Call[Any], damping: Damping) -> "Similarity":
         """Pearson, from the askers to the stored users."""
         data = call.data
         return cls(call.rated, data.by_user, data.by_item, Pearson.on(data, damping), call.stored)
 
     @classmethod
-    def of_items(cls, data: Training, damping: float) -> "Similarity":
+    def of_items(cls, data: Training, damping: Damping) -> "Similarity":
         return cls(data.by_item, data.by_item, data.by_user, Pearson.on(data, damping))
 
     def row(self, anchor: int, run: Run) -> Floats:
@@ -120,6 +127,21 @@ class Similarity:
             corating.sums(similarity, batches, candidates, bases, k, floor, scratch, sums, *slab)
         return sums
 
+    def towards(self, anchors: Numbers, some: Numbers, run: Run) -> Iterator[Floats]:
+        """`rows(anchors)[:, some]`, block by block, at the cost of those neighbours' rows alone.
+
+        The anchors and the neighbours must be the same things.
+        """
+        if len(some) * len(self.neighbours) <= 4 * BLOCK_CELLS:  # a few long rows cost less than many short
+            yield np.ascontiguousarray(self.rows(some, run).T[anchors])
+            return
+        neighbours, itself = self.neighbours.take(some), np.full(len(self.anchors), -1, np.int32)
+        itself[some] = np.arange(len(some))
+        groups = self.groups and self.groups._replace(of_neighbours=self.groups.of_neighbours[some])
+        narrow = Similarity(self.anchors, neighbours, neighbours.transposed(), self.pearson, itself, groups)
+        for part in blocks(len(anchors), len(some)):
+            yield narrow.rows(anchors[part], run)
+
     def _narrowed(self, candidates: Rows, target: Numbers) -> "Similarity":
         """Without the co-ratings of neighbours that no query can use, if those are most of them.
 
@@ -156,6 +178,17 @@ def nearest(similarity: Floats, k: int, floor: float, run: Run) -> Floats:
     for slab in run.slabs(n_rows, 2 * n):
         filled.keep_nearest(similarity, k, floor, scratch, *slab)
     return similarity
+
+
+def streamed(similarity: Floats, given: Rows, bases: Floats, k: int, floor: float, run: Run) -> Sums:
+    """The formula's sums for anchors × targets, without counts. `given` is neighbours × targets."""
+    if not similarity.shape[1] == len(given) == len(bases):
+        raise ValueError(f"cannot weigh rows of shape {given.shape} by {similarity.shape}")
+    weighted, weight = np.empty((2, len(similarity), given.n_columns), np.float32)
+    scratch = run.scratch(streaming.scratch_size(*given.shape))
+    for slab in run.slabs(len(similarity), 10 * len(given) + len(given.index) + given.n_columns):
+        streaming.sums(similarity, given, bases, k, floor, scratch, weighted, weight, *slab)
+    return Sums(weighted, weight, np.zeros(0, np.int32))
 
 
 def product(left: Rows, right: Rows, run: Run) -> Floats:
