@@ -43,7 +43,9 @@ def test_the_linear_time_epoch_takes_korens_steps(problem, simd):
     order, expected = np.random.default_rng(1).permutation(20), [part.astype(float) for part in learned]
     reference_epoch(ratings, order, *expected, moves_items=True)
     for slab in ((0, 7), (7, 20)):
-        svdpp.learn(ratings.offsets, ratings.index, ratings.value, order, *learned, scratch, RATE, KEEP, *slab)
+        svdpp.learn(
+            ratings.offsets, ratings.index, ratings.value, order, *learned, scratch, RATE, KEEP, *slab
+        )
     np.testing.assert_allclose(np.vstack(learned), np.vstack(expected), atol=1e-5)
 
 

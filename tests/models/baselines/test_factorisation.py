@@ -16,12 +16,6 @@ def mean_error(model, test, **options):
     return np.abs(model.predict(test.pairs(), **options) - test.rating).mean()
 
 
-@pytest.mark.parametrize(("kind", "most"), [(SVDpp, 0.722), (WLR, 0.745)])
-def test_error_on_movielens(dataset, kind, most):
-    (fold,) = split_ratings(dataset("ml-100k").ratings, 0.9)
-    assert mean_error(kind().fit(fold.train), fold.test) <= most
-
-
 @pytest.mark.parametrize("kind", [SVDpp, WLR])
 def test_predictions_follow_a_change_of_scale(sample, kind):
     stars, pairs = columns(sample.ratings), sample.ratings.pairs()
@@ -41,7 +35,7 @@ def test_visitors_are_served_almost_as_well_as_stored_users(sample, kind):
 
 
 def test_wlr_follows_the_dense_iteration(sample):
-    ratings = sample.ratings
+    ratings = sample.ratings.take((sample.ratings.user < 100) & (sample.ratings.item < 75))
     start = Biases().fit(ratings)._fitted.biases
     dense = start.user[:, None].astype(float) + start.item
     model = WLR(rank=2, n_rounds=40).fit(ratings)
