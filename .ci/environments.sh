@@ -13,6 +13,10 @@ if [ ! -x "$tools/bin/uv" ]; then
 fi
 PATH=$tools/bin:$PATH
 
+# Every lower bound in pyproject.toml as an exact version.
+oldest=$scratch/oldest.txt
+grep -oE '"[A-Za-z0-9_-]+>=[0-9.]+"' "$checkout/pyproject.toml" | sed 's/"//g; s/>=/==/' > "$oldest"
+
 # enter NAME [PYTHON_VERSION]: make a new environment and activate it.
 enter() {
     local version=${2:-3.11}
