@@ -30,7 +30,9 @@ def write_inputs(folder, n_ratings):
     ratings = generate_ratings(n_ratings // RATINGS_A_USER, ITEMS, n_ratings + n_ratings // 10)
     table = ratings.to_arrow().take(np.random.default_rng(0).permutation(len(ratings)))
     users = table.group_by("user").aggregate([]).sort_by("user")[:USERS_ASKED]
-    for name, rows in zip(INPUTS, (table[:n_ratings], table[n_ratings:].select(["user", "item"]), users), strict=True):
+    for name, rows in zip(
+        INPUTS, (table[:n_ratings], table[n_ratings:].select(["user", "item"]), users), strict=True
+    ):
         pq.write_table(rows, folder / name, row_group_size=250_000)
 
 
@@ -61,7 +63,9 @@ def on_spark(folder, master):
         ratings, pairs, users = (session.read.parquet(str(folder / name)) for name in INPUTS)
         fit, model = timed(spark.fit, tyco.TyCo(), ratings)
         predict, _ = timed(lambda: spark.predict(model, pairs).write.parquet(str(folder / "predict-spark")))
-        recommend, _ = timed(lambda: spark.recommend(model, users).write.parquet(str(folder / "recommend-spark")))
+        recommend, _ = timed(
+            lambda: spark.recommend(model, users).write.parquet(str(folder / "recommend-spark"))
+        )
     return fit, predict, recommend, peak_mib()
 
 
@@ -87,7 +91,13 @@ def main():
         difference = max(largest_difference(folder, step) for step in ("predict", "recommend"))
     print_table(
         f"{options.ratings:,} generated ratings ({hardware()})",
-        ["", "Read and fit", f"Predict {options.ratings // 10:,}", f"Top 10 for {USERS_ASKED:,}", "Calling process, MiB"],
+        [
+            "",
+            "Read and fit",
+            f"Predict {options.ratings // 10:,}",
+            f"Top 10 for {USERS_ASKED:,}",
+            "Calling process, MiB",
+        ],
         [[where, *map(duration, seconds), figure(peak)] for where, (*seconds, peak) in results.items()],
     )
     print(f"\nThe lists are the same, and the predictions differ by at most {difference:g}.")

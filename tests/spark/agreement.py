@@ -12,7 +12,7 @@ def assert_same_table(frame, table, order):
     assert got.column_names == expected.column_names
     for name in got.column_names:
         if pa.types.is_floating(got[name].type):
-            np.testing.assert_allclose(got[name], expected[name], rtol=1e-6, atol=1e-5, err_msg=name)
+            np.testing.assert_allclose(got[name], expected[name], rtol=0, atol=1e-5, err_msg=name)
         else:
             assert got[name].to_pylist() == expected[name].to_pylist(), name
 

@@ -49,7 +49,7 @@ def test_untidy_rows_are_read_as_on_one_machine(spark, tmp_path):
         local = TyCo().fit(as_ratings(frame.toArrow(), unrated=0), content)
     model = TyCo()
     with pytest.warns(DataWarning) as caught:
-        tyco.spark.fit(model, frame, spark.createDataFrame(content), unrated=0)
+        tyco.spark.fit(model, frame, spark.createDataFrame(content), unrated=0, partitions=5)
     assert [str(warning.message)[:24] for warning in caught if warning.category is DataWarning] == [
         "2 of the rows gave way t",
         "2 of the rows were skipp",
@@ -69,6 +69,21 @@ def test_untidy_rows_are_read_as_on_one_machine(spark, tmp_path):
             call()
     tyco.spark.release(model)
     assert spark._jsparkSession.sharedState().cacheManager().isEmpty()
+
+
+def test_a_refit_stays_cached_and_a_changed_source_is_refused(spark, tmp_path):
+    file, tags = tmp_path / "ratings.csv", {1: ["a"], 2: ["b"]}
+    file.write_text("1,1,5\n1,2,1\n2,1,4\n")
+    frame, model = spark.read.csv(str(file), "user int, item int, rating int"), TyCo(gamma=0.5)
+    for _ in range(2):
+        tyco.spark.fit(model, frame, tags, partitions=1)
+    file.write_text("1,1,1\n1,2,5\n2,1,4\n")
+    pairs = spark.createDataFrame([(2, 1)])
+    expected = TyCo(gamma=0.5).fit([(1, 1, 5), (1, 2, 1), (2, 1, 4)], tags).predict([(2, 1)])
+    assert tyco.spark.predict(model, pairs).collect() == [(2, 1, expected[0])]
+    tyco.spark.release(model)
+    with pytest.raises(Exception, match="source has changed"):
+        tyco.spark.predict(model, pairs).collect()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Models on Spark DataFrames, with the `spark` extra. Work runs on the frame's own session."""
 
+import math
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -50,12 +51,12 @@ def fit(
     model._check_all()
     positions = layout_of(ratings, "ratings", columns, ROLES[:3]).positions
     frame, spark = selected(ratings, positions), ratings.sparkSession
-    catalogue = (
-        None if items is None else as_items(items.toArrow() if isinstance(items, DataFrame) else items)
-    )
+    content = items.toArrow() if isinstance(items, DataFrame) else items
+    catalogue = None if content is None else as_items(content)
     if partitions is None:
         cores = parallelism(spark)
-        partitions = cores * (1 + frame.count() // (cores * RATINGS_A_PARTITION))
+        rounds = math.ceil(frame.count() / (cores * RATINGS_A_PARTITION))
+        partitions = min(cores * max(1, rounds), MOST_PARTITIONS)
     whole("partitions", partitions, 1, MOST_PARTITIONS)
 
     with cleaned(frame, partition_keys(spark, partitions), scale, unrated) as clean:
@@ -78,7 +79,7 @@ def predict(
 ) -> DataFrame:
     """`pairs` with a `prediction` column; with `details`, also the other columns of `predict_details`."""
     positions = layout_of(pairs, "pairs", columns, ROLES[:2]).positions
-    return predicted(model._fitted, pairs, positions, details)
+    return predicted(_fit_of(model), pairs, positions, details)
 
 
 def recommend(
@@ -91,12 +92,14 @@ def recommend(
     *,
     columns: Columns = None,
 ) -> DataFrame:
-    """The best `n` items for each distinct user in `users`: user, item, rank, score, prediction."""
-    fitted = model._fitted
+    """The best `n` items for each distinct user in `users`: user, item, rank, score, prediction.
+
+    `allow` and `deny` may be Spark frames of one column, which are collected.
+    """
+    fitted = _fit_of(model)
     whole("n", n, 0, 2**63)
-    filters = Filters(
-        min(int(n), fitted.data.n_items), allowed_items(fitted.data.items, allow, deny), exclude_seen
-    )
+    allowed = allowed_items(fitted.data.items, _item_ids("allow", allow), _item_ids("deny", deny))
+    filters = Filters(min(int(n), fitted.data.n_items), allowed, exclude_seen)
     position = layout_of(users, "users", columns, ROLES[:1]).positions["user"]
     return recommended(fitted, selected(users, {"user": position}), filters)
 
@@ -105,3 +108,17 @@ def release(model: Model[Any]) -> None:
     """Free the executors' cache of a model from `fit`. Any later use of it reads the source again."""
     if model.__sklearn_is_fitted__() and isinstance(data := model._fitted.data, SpreadTraining):
         data.release()
+
+
+def _fit_of(model: Model[Any]) -> Fitted[Any]:
+    if not isinstance(model, Model):
+        raise InputError(f"expected a fitted model, as from tyco.load, not {type(model).__name__}")
+    return model._fitted
+
+
+def _item_ids(name: str, ids: Any) -> Any:
+    if not isinstance(ids, DataFrame):
+        return ids
+    if len(ids.columns) != 1:
+        raise InputError(f"{name} must be one column of item ids, not {len(ids.columns)} columns")
+    return ids.distinct().toArrow().column(0)

@@ -48,6 +48,7 @@ class Summary(NamedTuple):
     items: Ids
     values: Floats
     losses: list[Loss]
+    checksum: int = 0
 
 
 class Cleaned(NamedTuple):
@@ -56,6 +57,7 @@ class Cleaned(NamedTuple):
     users: Ids
     items: Ids
     scale: Scale
+    checksums: set[int]
 
 
 @contextmanager
@@ -70,9 +72,16 @@ def cleaned(frame: DataFrame, keys: list[int], scale: Any, unrated: Any) -> Iter
         _report([loss for summary in summaries for loss in summary.losses])
         values = np.concatenate([np.zeros(0, np.float32), *(summary.values for summary in summaries)])
         users, items = _union(each.users for each in summaries), _union(each.items for each in summaries)
-        yield Cleaned(shards, users, items, _scale(values, scale, unrated))
+        checksums = {summary.checksum for summary in summaries}
+        yield Cleaned(shards, users, items, _scale(values, scale, unrated), checksums)
     finally:
         shards.release()
+
+
+def checksum(ratings: Ratings) -> int:
+    """The same for any order of the rows, since Spark promises none."""
+    cell = ratings.user.astype(np.int64) * len(ratings.items) + ratings.item
+    return int(((cell + 1) * (ratings.rating.view(np.int32) + np.int64(1))).sum())
 
 
 def _split(stretch: Stretch, parts: int, limits: Scale) -> Addressed:
@@ -135,7 +144,7 @@ def _summary(part: int, blocks: list[Ratings | Loss], values: int) -> Summary:
     for ratings in (block for block in blocks if isinstance(block, Ratings)):
         ascending = np.sort(ratings.rating)
         quantiles = np.linspace(0, len(ascending) - 1, min(values + 1, len(ascending))).round().astype(int)
-        return Summary(ratings.users, ratings.items, ascending[quantiles], losses)
+        return Summary(ratings.users, ratings.items, ascending[quantiles], losses, checksum(ratings))
     return Summary(_union([]), _union([]), np.zeros(0, np.float32), losses)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
@@ -78,7 +79,9 @@ class Shards:
         )
 
     def cached(self) -> "Shards":
-        return replace(self, frame=self.frame.persist())
+        # Spark keeps one cache for equal plans, so releasing one fit would also release its twin.
+        unique = self.frame.where(functions.lit(uuid4().hex).isNotNull())
+        return replace(self, frame=unique.persist())
 
     def release(self) -> None:
         self.frame.unpersist()

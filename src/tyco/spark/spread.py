@@ -19,7 +19,7 @@ from tyco.data.ratings import Ratings
 from tyco.data.rows import SERIAL, Rows, offsets_of
 from tyco.errors import InputError
 from tyco.models.contract.training import Training
-from tyco.spark.reading import Cleaned
+from tyco.spark.reading import Cleaned, checksum
 from tyco.spark.shards import Addressed, Shards, parts_of
 
 Entries = tuple[Numbers, Numbers, Floats]
@@ -90,7 +90,8 @@ class SpreadTraining(Training):
             catalogue.check_matches(items)
             items = items.union(catalogue.ids)
         n_users, n_items, part_of = len(users), len(items), parts_of(items, parts)
-        by_user = ratings.shards.map(partial(_numbered, users=users, items=items)).cached()
+        numbered = partial(_numbered, users=users, items=items, checksums=ratings.checksums)
+        by_user = ratings.shards.map(numbered).cached()
         pieces = by_user.map(partial(_split_by_item, part_of=part_of, parts=parts))
         by_item = pieces.shuffled().map(partial(_item_block, part_of=part_of, n_users=n_users)).cached()
         of_users, of_items = _each(by_user, n_users, _totals).T, _each(by_item, n_items, _totals).T
@@ -142,8 +143,11 @@ def _totals(block: Block) -> Doubles:
     return np.column_stack([rated.counts, rated.sums(), squares, block.seen.counts])
 
 
-def _numbered(part: int, blocks: list[Any], users: Ids, items: Ids) -> Addressed:
+def _numbered(part: int, blocks: list[Any], users: Ids, items: Ids, checksums: set[int]) -> Addressed:
     for ratings in (block for block in blocks if isinstance(block, Ratings)):
+        # Spark reads the source again when it has lost a cached block, or has written to the source's path.
+        if checksum(ratings) not in checksums:
+            raise InputError("the ratings' source has changed since tyco.spark.fit read it; fit again")
         item, shape = items.renumber(ratings.items), (len(ratings.users), len(items))
         rated = Rows.from_entries(ratings.user, item[ratings.item], ratings.rating, shape)
         seen = Rows.from_entries(
