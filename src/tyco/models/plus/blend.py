@@ -12,8 +12,8 @@ from tyco.models.plus.neighbours import TIME_SCALES, Sums
 SHRINKS = (12.0, 3.0, 50.0)
 USER_SHRINK = 10.0
 # What is believed before the held-out ratings speak, for: 1, taste, taste², taste³, similar items.
-EXPECTED = np.array([0, 0, 0, 0, 0.85])
-LEEWAY = np.array([0.02, 0.03, 0.015, 0.01, 0.2])
+EXPECTED = np.array([0, 0, -0.012, -0.003, 0.8])
+LEEWAY = np.array([0.008, 0.03, 0.01, 0.008, 0.3])
 TIME_LEEWAY = 0.25
 WORTH_ITS_COST = 0.001  # the share of the squared error that TyCo's term must remove, beyond luck, to be run
 

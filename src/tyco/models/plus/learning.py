@@ -20,6 +20,7 @@ from tyco.models.plus.taste import Noise, Side, Taste
 USER_NOISE_STRENGTH, ITEM_NOISE_STRENGTH = 20.0, 100.0
 FIRST_SPREAD = 0.35
 FIRST_NOISE = 0.6
+BOLD_DOUBT = 0.5
 LEAST_NOISE = 0.005  # ratings that taste explains exactly would otherwise drive the precisions to infinity
 
 
@@ -101,8 +102,9 @@ class Learner:
         self._users.reveal()
         self._items.reveal()
 
-    def sweep(self) -> None:
-        users, items, settings = self._users, self._items, (self._units, self._plan.doubt, self._run)
+    def sweep(self, number: int) -> None:
+        doubt = self._plan.doubt * (BOLD_DOUBT if number < self._plan.bold_sweeps else 1)
+        users, items, settings = self._users, self._items, (self._units, doubt, self._run)
         error = users.step(items, *settings)
         level = max(float(error.sum(dtype=np.float64) / users.counts.sum()), LEAST_NOISE)
         users.noise = replace(users.noise, level=level)

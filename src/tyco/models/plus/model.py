@@ -61,7 +61,8 @@ class TyCoPlus(Model[TyCoPlusState]):
     def _plan(self, data: Training) -> Plan:
         plan = Plan.of(data, self.quick)
         size = plan.size if self.n_factors is None else int(self.n_factors) // 8 * 8 + 8
-        return replace(plan, size=size, sweeps=int(self.n_sweeps or plan.sweeps))
+        sweeps = int(self.n_sweeps or plan.sweeps)
+        return replace(plan, size=size, sweeps=sweeps, bold_sweeps=min(plan.bold_sweeps, sweeps // 3))
 
     def _learn(self, data: Training, run: Run) -> TyCoPlusState:
         plan, seed, rows = self._plan(data), int(self.random_state), data.n_users + data.n_items

@@ -13,7 +13,7 @@ from tyco.arrays import Floats, Longs
 from tyco.models.plus.beliefs import Beliefs
 from tyco.models.plus.content import mapped
 
-NEW_SHARE = 0.02  # of future ratings, the share assumed to be of rows that did not exist yet
+EVEN_ODDS = 0.01  # where rows rated once hold this share of ratings, an unrated row is as likely new as obscure
 PENALTY = 3.0
 
 
@@ -31,8 +31,9 @@ class Newcomers:
     def fit(cls, beliefs: Beliefs, counts: Longs, vectors: Floats) -> "Newcomers":
         # Good-Turing: rows never rated will draw about as many ratings as those rated once have.
         once = (counts == 1) / counts.sum()
-        novelty = NEW_SHARE / (NEW_SHARE + once.sum())
-        weight = (NEW_SHARE * counts / counts.sum() + once).astype(np.float32)
+        novelty = 1 / (1 + (once.sum() / EVEN_ODDS) ** 2)
+        weight = novelty * counts / counts.sum() + (1 - novelty) * once / max(once.sum(), 1e-30)
+        weight = weight.astype(np.float32)
         weight /= weight.sum()
         usual, usual_vector = weight @ beliefs.mean, weight @ vectors
         centred = vectors - usual_vector

@@ -14,6 +14,8 @@ class Plan:
     size: int
     """A bias and the factors: a multiple of 8."""
     sweeps: int
+    bold_sweeps: int
+    """The first sweeps, in which doubt counts for less. On thin data it would stifle factors before they form."""
     components: int
     """Of who rated what, from which priors are predicted."""
     neighbours: int
@@ -31,8 +33,9 @@ class Plan:
         size = 8 + 8 * sum([per_row >= 2, per_row >= 6 and n >= 20_000, per_row >= 20 and n >= 300_000])
         size = min(size, max(8, min(users, items) // 32 * 8))
         held_out = min(n // 12, 30_000)
+        thin = per_row < 15
         if quick:
-            return cls(min(size, 16), 6, 20, 0, min(held_out, 5_000), tries_typicality=False)
+            return cls(min(size, 16), 6, 2 if thin else 0, 20, 0, min(held_out, 5_000), tries_typicality=False)
         neighbours = max(1, min(64, 8 * n // data.n_items, MOST_NEIGHBOURS_IN_ALL // data.n_items))
         # TyCo's term reads every rater of an item for each prediction.
-        return cls(int(size), 20, 60, neighbours, held_out, tries_typicality=n <= 3_000_000)
+        return cls(int(size), 20, 6 if thin else 0, 60, neighbours, held_out, tries_typicality=n <= 3_000_000)

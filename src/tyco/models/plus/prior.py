@@ -23,9 +23,9 @@ PENALTY = 0.6
 CONTENT_PENALTY = 1.0
 COUNT_WEIGHT = 0.2
 FIRST_VARIANCE = 0.15
-STRIDE = 1.6  # the regression and the posteriors chase each other, so each step goes past the optimum
+STRIDE = 1.8  # the regression and the posteriors chase each other, so each step goes past the optimum
 STEADYING_ROWS = 2  # imagined rows that keep the covariance invertible on tiny data
-LEARN = 1.0
+CONTENT_TRUST = 2.0  # the evidence, taken at face value, shrinks content too far
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,7 @@ class Regression:
         scatter.flat[:: size + 1] += STEADYING_ROWS * FIRST_VARIANCE / 3
         self.precision = np.linalg.inv(scatter / (len(self.active) + STEADYING_ROWS)).astype(np.float32)
         self._steps += 1
-        if LEARN and self._steps % 4 == 0 and self._content.stop > self._content.start:
+        if self._steps % 4 == 0 and self._content.stop > self._content.start:
             self._weigh_content()
 
     def _weigh_content(self) -> None:
@@ -89,7 +89,7 @@ class Regression:
         coefficients = self._coefficients[self._content]
         determined = (1 - self._penalty * self._inverse.diagonal())[self._content].sum()
         energy = np.sum(coefficients @ self.precision * coefficients) / len(self.precision)
-        self._penalty[self._content] = np.clip(LEARN * determined / max(energy, 1e-9), 0.1, 100)
+        self._penalty[self._content] = np.clip(determined / max(CONTENT_TRUST * energy, 1e-9), 0.1, 100)
         self._inverse = np.linalg.inv(self._gram + np.diag(self._penalty))
 
     def prior(self) -> Prior:

@@ -23,7 +23,6 @@ from tyco.models.plus.uncertainty import Uncertainty, clues
 from tyco.models.user_space import Askers
 from tyco.progress import tracked
 
-LAST = 4
 RELISTED_GROWTH = 1.5  # an item's neighbours are found again when its ratings have grown this much
 
 
@@ -78,7 +77,7 @@ def learn(
     learner.hide(held.user, held.item)
     last_sweeps = max(1, plan.sweeps // 5)
     for sweep in tracked(range(plan.sweeps), "Learning taste"):
-        learner.sweep()
+        learner.sweep(sweep)
         if sweep == plan.sweeps - last_sweeps - 1:
             taste = learner.taste()
             neighbours = ItemNeighbours.fit(data.by_user, places, taste, plan.neighbours, run, seed)

@@ -91,7 +91,7 @@ class Taste:
 
     def directions(self, items: NDArray[Any] | slice) -> Floats:
         """Unit vectors: items that divide the users alike point the same way."""
-        return unit_rows((self.items.beliefs.mean[items] - CENTRE * self.items.usual) @ self.metric)
+        return unit_rows((self.items.beliefs.mean[items] - self.items.usual) @ self.metric)
 
     @cached_property
     def unit_items(self) -> Floats:
@@ -160,6 +160,3 @@ class Taste:
                 and side.newcomers.usual_vector.shape == (dimensions,)
             ):
                 raise ValueError("its tastes and priors differ in shape")
-
-
-CENTRE = 1
