@@ -33,6 +33,7 @@ DIRECTIVES = {
     "wraparound": False,
     "initializedcheck": False,
     "cdivision": True,
+    "autotestdict": False,
 }
 
 
