@@ -23,18 +23,19 @@ def test_the_nearest_are_kept_and_ties_go_to_the_first(k, floor, simd, threads):
         assert_array_equal(nearest(rows, k, floor, Run(threads)), expected)
 
 
-@pytest.mark.parametrize("by_group", [False, True])
-def test_sums_agree_with_the_reference(by_group, simd, threads):
+@pytest.mark.parametrize("trust", [None, 0.2, 0.7, 1])
+def test_sums_agree_with_the_reference(trust, simd, threads):
+    """`trust` is a real rating's weight against its group's; None gives each neighbour their own row."""
     random = np.random.default_rng(1)
     lists = (random.random((9, 45)) * (random.random((9, 45)) < np.linspace(0, 1, 9)[:, None])).astype("f")
     means, group = random.uniform(2, 4, 45).astype("f"), random.integers(4, size=45, dtype=np.int32)
-    if by_group:
-        table = reference.generated(4, 12, 0.8, seed=2).astype("f") - 3
-        matrix = Filled(np.asfortranarray(table), means, reference.as_rows(REAL.T), group, True, 0.7, 0.3)
-        deviations = np.where(np.isnan(REAL), table[group], REAL - means[:, None])
-        expected = reference.sums(
-            lists, deviations, 6, trust=np.where(np.isnan(REAL), 0.3, 0.7) * ~np.isnan(deviations)
+    if trust:
+        table = reference.generated(4, 12, 1, seed=2).astype("f") - 3
+        matrix = Filled(
+            np.asfortranarray(table), means, reference.as_rows(REAL.T), group, True, trust, 1 - trust
         )
+        deviations = np.where(np.isnan(REAL), table[group], REAL - means[:, None])
+        expected = reference.sums(lists, deviations, 6, trust=np.where(np.isnan(REAL), 1 - trust, trust))
     else:
         matrix, expected = Filled(REAL.astype("f"), means), reference.sums(lists, REAL - means[:, None], 6)
 

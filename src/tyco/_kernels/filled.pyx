@@ -1,7 +1,8 @@
 """Neighbourhoods on a matrix whose gaps were filled, where a neighbour need not have rated the target.
 
-Neighbour v's filled value for target t is table[group[v], t] (NaN for none), unless `real` (targets ×
-neighbours) holds a rating there. Each anchor's possible neighbours are a row of `lists`.
+Neighbour v's filled value for target t is table[group[v], t], unless `real` (targets × neighbours) holds a
+rating there. Without groups it is table[v, t], which may be NaN for none. Each anchor's possible neighbours
+are a row of `lists`.
 """
 
 from cython.parallel cimport prange, threadid
@@ -33,7 +34,7 @@ cdef struct Request:
 
 def scratch_size(int64_t n):
     """The floats that one thread needs, all zero at first."""
-    return 6 * (n + SPARE)
+    return 8 * n + 2 * SPARE
 
 
 cdef Shortlist shortlist_at(float* memory, int64_t n) noexcept nogil:
@@ -44,43 +45,51 @@ cdef void answer(
     const Matrix* m, const Request* r, const int32_t* numbers, const float* similarity, int64_t size,
     int64_t begin, int64_t end, float* memory, int64_t n,
 ) noexcept nogil:
-    # The list fills places 1..size. Place 0 takes the ratings of all who are not listed, which spares a branch.
     cdef Shortlist shortlist = shortlist_at(memory, n)
     cdef float* weights = memory + 2 * (n + SPARE)
-    cdef float* deviations = weights + n + SPARE
-    cdef float* real_weights = deviations + n + SPARE
-    cdef int32_t* places = <int32_t*>(real_weights + n + SPARE)
+    cdef float* deviations = weights + n
+    cdef float* leaders_similarity = deviations + n
+    cdef float* real_weights = leaders_similarity + n  # by neighbour; 0 for those who are not listed
+    cdef int32_t* leaders = <int32_t*>(real_weights + n)
+    cdef int32_t* places = leaders + n  # by neighbour; 1 + their place among the leaders, or 0
     cdef const float* column
-    cdef int64_t query, target, place, entry, chosen
+    cdef int64_t query, target, place, entry, chosen, rater, used
     cdef double weighted, weight
     cdef float value
+    # The k nearest have a value for every target, so another can get in only by the greater weight of a real one.
+    cdef bint settled = m.group != NULL and m.real_weight >= m.filled_weight
+    cdef int64_t leading = nearest(similarity, NULL, size, r.k if settled else size, 0, shortlist)
+    for place in range(leading):
+        leaders[place], leaders_similarity[place] = numbers[shortlist.place[place]], shortlist.similarity[place]
+        places[leaders[place]] = <int32_t>(place + 1)
     for place in range(size):
-        places[numbers[place]] = <int32_t>(place + 1)
-        real_weights[place + 1] = similarity[place] * m.real_weight
+        real_weights[numbers[place]] = similarity[place] * m.real_weight
 
     for query in range(begin, end):
-        target = r.target[r.order[query]]
+        target, used = r.target[r.order[query]], leading
         column = m.table + target * m.target_step
-        for place in range(size):
-            value = column[(m.group[numbers[place]] if m.group else numbers[place]) * m.group_step]
-            deviations[place + 1] = value if m.relative else value - m.means[numbers[place]]
-            weights[place + 1] = similarity[place] * m.filled_weight * (value == value)
+        for place in range(leading):
+            value = column[(m.group[leaders[place]] if m.group else leaders[place]) * m.group_step]
+            deviations[place] = value if m.relative else value - m.means[leaders[place]]
+            weights[place] = leaders_similarity[place] * m.filled_weight * (value == value)
         if m.real.offsets:
             for entry in range(m.real.offsets[target], m.real.offsets[target + 1]):
-                place = places[m.real.index[entry]]
-                deviations[place] = m.real.value[entry] - m.means[m.real.index[entry]]
-                weights[place] = real_weights[place]
-        chosen = nearest(weights + 1, NULL, size, r.k, 0, shortlist)
+                rater = m.real.index[entry]
+                if places[rater] or (real_weights[rater] > 0 and used < n):  # a forged row could repeat raters
+                    place = places[rater] - 1 if places[rater] else used
+                    used += place == used
+                    deviations[place], weights[place] = m.real.value[entry] - m.means[rater], real_weights[rater]
+        chosen = nearest(weights, NULL, used, r.k, 0, shortlist)
         weighted = weight = 0
         for place in range(chosen):
-            weighted += <double>shortlist.similarity[place] * deviations[shortlist.place[place] + 1]
+            weighted += <double>shortlist.similarity[place] * deviations[shortlist.place[place]]
             weight += shortlist.similarity[place]
         r.weighted[r.order[query]] = <float>weighted
         r.weight[r.order[query]] = <float>weight
         r.count[r.order[query]] = <int32_t>chosen
 
     for place in range(size):
-        places[numbers[place]] = 0
+        places[numbers[place]], real_weights[numbers[place]] = 0, 0
 
 
 def sums(

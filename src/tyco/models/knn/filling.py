@@ -20,7 +20,7 @@ from tyco.models.neighbourhood import Sums, blend, evidence
 
 
 class Filled(NamedTuple):
-    """Neighbour v's rating of target t: the one in `real`, else `table[group[v], t]` (NaN for none)."""
+    """Neighbour v's rating of target t: the one in `real`, else `table[group[v], t]`."""
 
     table: Floats
     means: Floats
@@ -28,7 +28,7 @@ class Filled(NamedTuple):
     real: Rows | None = None
     """targets × neighbours; None if `table` holds the real ratings too."""
     group: Numbers | None = None
-    """None gives each neighbour a row of their own."""
+    """None gives each neighbour a row of their own, in which NaN stands for no value."""
     relative: bool = False
     """Whether `table` holds deviations from the neighbour's mean."""
     real_weight: float = 1.0
