@@ -27,7 +27,7 @@ METRICS = ("rmse", "mae", "mae_whole", "big_errors", *RANKING_METRICS)
 MOST_CANDIDATES = 10_000
 SHOWN_CANDIDATES = 10
 
-_NEIGHBOURS: dict[str, list[Any]] = {"n_neighbours": [20, 40, 80], "damping": [0, 25, 100]}
+_NEIGHBOURS: dict[str, list[Any]] = {"n_neighbours": [20, 40, 80], "damping": [25, 100, "overlap"]}
 _CLUSTERED: dict[str, list[Any]] = {"n_groups": [10, 30], "c": [0.1, 0.4, 0.7], "n_neighbours": [20, 40]}
 GRIDS: dict[str, dict[str, list[Any]]] = {
     "tyco": {
@@ -47,7 +47,7 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
     "scbpcc": {"n_groups": [10, 20], "n_neighbours": [20, 50], "smoothed_weight": [0.1, 0.35]},
     "wlr": {"rank": [2, 3, 5, 8], "n_rounds": [5, 10, 30]},
     "svdpp": {"n_factors": [20, 50], "n_epochs": [10, 20, 40], "regularisation": [0.02, 0.04, 0.08]},
-    "cbt": {"n_user_groups": [20, 50], "n_item_groups": [20, 50], "n_neighbours": [20, 50]},
+    "cbt": {"n_user_groups": [10, 30], "n_item_groups": [10, 30], "n_neighbours": [20, 50]},
 }
 """What is searched when no grid is given. A model that is not here has nothing worth searching."""
 
