@@ -3,6 +3,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from scipy import sparse
 
 from tyco.data.catalogue import as_items, as_users
 from tyco.data.ids import Ids
@@ -18,6 +19,7 @@ SHOP = {
     "rooms": (["hall, attic", "attic", "hall"] * 10, "tags"),
     "brand": ([1, 2, 3] * 10, "tags"),
     "blurb": ([f"A sturdy thing for the home, number {k}" for k in range(N)], "words"),
+    "description": ([["A sturdy thing", "for the home"]] * N, "words"),
     "in stock": ([True, False, None] * 10, "flag"),
     "price": ([f"${k * 100:,}.50" for k in range(N)], "number"),
     "pages": (list(range(100, 100 + N)), "number"),
@@ -48,7 +50,7 @@ def test_each_column_gets_its_role_and_printing_shows_it(holder):
     assert dict(zip(items.columns, items.roles, strict=True)) == {
         name: role for name, (_, role) in SHOP.items()
     }
-    assert "supplierId  ignored: an id or code" in repr(items)
+    assert "supplierId   ignored: an id or code" in repr(items)
     words = {"sturdy", "thing", "home", "number"}
     assert tags(items, "A00") == {"red", "big", "rooms: hall", "rooms: attic", "brand: 1", "in stock", *words}
     assert items.number_names.tolist() == ["embedding 0", "embedding 1", "pages", "price"]
@@ -80,6 +82,7 @@ def test_the_order_of_rows_changes_nothing():
         pd.Series({1: "War, Drama", 2: "War"}),
         pd.DataFrame({"genres": ["War; Drama", "War"]}, index=[1, 2]),
         [(1, "War|Drama"), (2, "War")],
+        {"id": [1, 2], "categories": [[["War"], ["Drama"]], [["War"]]]},
     ],
 )
 def test_every_way_to_give_tags(data):
@@ -100,6 +103,24 @@ def test_titles_alone_are_not_content():
 def test_rows_with_no_id_are_skipped():
     with pytest.warns(DataWarning, match="skipped 1 row with no id"):
         assert as_items({"item": [None, 2], "tags": ["a", "b"]}).tag_names.tolist() == ["b"]
+
+
+def test_a_word_among_numbers_counts_as_missing():
+    with pytest.warns(DataWarning, match="row 4 .*'Unknown' in 'size'.*1 such value"):
+        items = as_items({"item": range(5), "size": [1, 2, 30, 4, "Unknown"]})
+    np.testing.assert_array_equal(items.numbers[:, 0], [1, 2, 30, 4, np.nan])
+
+
+def test_ratings_and_reviews_in_the_same_table_are_not_content():
+    table = {
+        "user": ["a", "b"],
+        "item": [1, 2],
+        "rating": [2, 5],
+        "review": ["bad", "good"],
+        "tags": ["p", "q"],
+    }
+    items = as_items(table)
+    assert (items.tag_names.tolist(), len(items.number_names)) == (["p", "q"], 0)
 
 
 def test_aligning_forgets_every_trace_of_the_other_rows():
@@ -141,8 +162,10 @@ def test_a_partial_match_is_accepted_and_leaves_the_rest_empty():
     [
         (lambda: as_items(as_users({1: ["a"]})), "of items, not of users"),
         (lambda: as_items(pd.DataFrame({"user_id": [1], "age": [3]})), "no item id"),
+        (lambda: as_items(np.eye(3)), "which item each row is"),
+        (lambda: as_items(sparse.eye_array(3)), "which item each row is"),
         (lambda: as_items(pd.DataFrame({"genres": ["War"]})), "no item id"),
-        (lambda: as_items({"item": range(20), "size": [*range(19), "big"]}), "row 19.*'big'"),
+        (lambda: as_items({"item": [1, 2], "size": ["1,234", "5"]}), "row 0.*decimals or for thousands"),
         (lambda: as_items({"item": [1, 2], "size": [2, np.inf]}), "row 1.*infinite"),
         (lambda: as_items({"item": [1, 2], "v": [[0.5], [0.5, 0.5]]}), "row 0.*list of 2"),
     ],

@@ -5,6 +5,7 @@ import json
 import lzma
 import os
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,18 @@ SAVED = {
     "trailing separators, no header": BODY.replace("\n", ",,\n"),
     "all quoted": FRAME.to_csv(index=False, quoting=1),
     "pandas index": FRAME.to_csv(),
+    "pandas with no names": FRAME.set_axis(range(4), axis=1).to_csv(index=False),
+    "lined up with tabs": BODY.replace(",", "\t\t"),
+    "text formulas": CLEAN.replace(",10,", ',="10",').replace("2000", '"=""2000"""'),
+    "stray quotes in TSV": 'user\titem\trating\ttime\treview\n1\t10\t4.5\t978300760\t"Good\n'
+    '1\t2000\t3\t978300761\tfine\n2\t10\t1\t978300762\ta 32"\n',
+    "backslashed quotes": 'review;user;item;rating;time\n"\\"A\\"; b";1;10;4.5;978300760\n'
+    '"a 32\\"";"1";2000;3;978300761\n"C:\\";2;10;1;978300762\n',
+    "Amazon's names": FRAME.set_axis(["reviewerID", "parent_asin", "overall", "unixReviewTime"], axis=1)
+    .assign(vote=7)
+    .to_json(orient="records", lines=True),
+    "JSON columns": FRAME.to_json(),
+    "JSON Lines with CR": FRAME.to_json(orient="records", lines=True).replace("\n", "\r"),
     "float ids": FRAME.astype(float).to_csv(index=False, float_format="%.2f"),
     "thousands": CLEAN.replace("2000", '"2,000"'),
     "numpy.savetxt": with_savetxt(),
@@ -132,6 +145,54 @@ def test_unknown_names_are_taken_by_position_with_a_warning(saved):
     assert read_ratings(path, columns="Werk,Nutzer,Note")["user"].tolist() == [2, 2]
 
 
+def test_the_header_that_pandas_gives_unnamed_columns_is_never_silently_a_rating(saved):
+    frame = FRAME.iloc[:, :3].set_axis(range(3), axis=1)
+    with pytest.warns(DataWarning, match="took column '0' as the user"):
+        assert read_ratings(saved(frame.to_csv()))["item"].tolist() == [10, 2000, 10]
+    with pytest.warns(DataWarning, match="line 1 .* is read as data"):
+        assert len(read_ratings(saved(frame.to_csv(index=False)))) == 4
+
+
+def test_row_numbers_are_not_taken_for_users_but_one_row_for_each_user_is_fine(saved):
+    numbered = saved("0,7,1193\n1,7,661\n2,8,914\n3,9,661\n")
+    with pytest.raises(InputError, match="row numbers"):
+        read_pairs(numbered)
+    assert read_pairs(numbered, columns="1,2")["user"].tolist() == [7, 7, 8, 9]
+    assert read_pairs(saved("0,1193,5\n1,661,3\n2,914,3\n3,661,4\n"))["user"].tolist() == [0, 1, 2, 3]
+
+
+def test_a_spreadsheets_count_of_days_is_a_date(saved):
+    assert read_ratings(saved("user,item,rating,created_at\n1,1,5,45292.5\n")).time.tolist() == [1704110400]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id;price\n1;1.299\n2;12,5\n",
+        "id;price\n1;1.299,00\n2;12,500\n",
+        'id,price\n1,"1,299"\n2,12.5\n',
+        ",id,price\n0,1,1299\n1,2,12.5\n",
+    ],
+)
+def test_a_columns_clear_numbers_settle_its_doubtful_ones(saved, content):
+    assert read_items(saved(content)).numbers[:, 0].tolist() == [1299, 12.5]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("id;price\n1;1.299\n2;999\n", "line 2 .*thousands"), (",Nr,title\n0,7,A\n1,9,B\n", "could both be")],
+)
+def test_a_doubtful_catalogue_is_refused(saved, content, message):
+    with pytest.raises(InputError, match=message):
+        read_items(saved(content))
+
+
+@pytest.mark.parametrize("header", [",title", "réf,titre", "code,Titel"])
+def test_a_catalogue_with_an_unusual_header_has_its_ids_and_titles(saved, header):
+    items = read_items(saved(header + "\n" + "".join(f"A{k},Film {k}\n" for k in range(5))))
+    assert (items.ids.values[0], items.titles[0], len(items)) == ("A0", "Film 0", 5)
+
+
 def test_007_and_7_and_na_are_three_items_joined_to_their_content(saved):
     ratings = read_ratings(saved("user,item,rating\n1,007,1\n1,7,2\n1,NA,3\n"))
     items = read_items(saved("item,genre\nNA,c\n7,b\n007,a\n")).aligned(ratings.items)
@@ -163,7 +224,12 @@ def test_a_stray_word_among_integer_ids_is_reported(saved):
         (CLEAN + "3,9.78044E+12,5,6\n", "line 5 .* rounded by a spreadsheet"),
         (CLEAN + "\n3,4,good,6\n", "line 6 .*'good' is not a number"),
         (CLEAN + "3,4,4_5,6\n", "line 5 .*'4_5' is not a number"),
-        (CLEAN + '3,4,"1,234",6\n', "line 5 .*'1,234'"),
+        ('1,1,5\n3,4,"1,234"\n', "line 2 .*'1,234' could have ',' for decimals or for thousands"),
+        (FRAME.loc[[0, 1, 2, 0]].reset_index().iloc[:, 1:4].to_csv(header=False), "row numbers.*1,2,3"),
+        ("movieId,title,rating\n1,Heat,4\n2,Up,5\n", "no user column"),
+        ("user,Alien,Heat,Up\nann,5,,3\n", "one row for each rating"),
+        ("%%MatrixMarket matrix coordinate real general\n3 4 1\n1 1 5\n", "mmread"),
+        (CLEAN + "```\n", "line 5 .*'```'"),
         (CLEAN + "3,4,99,6\n", "line 5 .*99.*`scale`"),
         (CLEAN + CLEAN, "line 5 .*'(rating|timestamp)'"),
         ("1,2,five\n1,3,4\n", "line 1 .*'five'"),
@@ -179,6 +245,7 @@ def test_a_stray_word_among_integer_ids_is_reported(saved):
         (SAVED["gzip"][:-12], "cannot read"),
         (SAVED["Parquet"][:-12], "as Parquet"),
         (b"PK\x03\x04 sheet", "save the sheet as CSV"),
+        ("// exported\n" + SAVED["JSON Lines"], "line 1 .* not JSON"),
         (SAVED["JSON Lines"] + "{oops\n", "line 4 .* not JSON"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
@@ -290,6 +357,14 @@ def test_movielens_catalogues_need_no_options(files, n_items, tags):
     assert not len(items.number_names)
 
 
+@pytest.mark.usefixtures("dataset")
+def test_movietweetings_needs_no_options_and_keeps_its_padded_ids():
+    folder = Path(os.environ["TYCO_DATA"], "movietweetings-100k")
+    ratings, items = read_ratings(folder / "ratings.dat"), read_items(folder / "movies.dat")
+    assert (items.ids.renumber(ratings.items) >= 0).all()
+    assert items.titles[items.ids.number("0111161")] == "The Shawshank Redemption (1994)"
+
+
 @pytest.mark.parametrize("file", ["ml-100k/u.user", "ml-1m/users.dat"])
 @pytest.mark.usefixtures("dataset")
 def test_movielens_users_need_no_options(file):
@@ -307,7 +382,6 @@ def test_a_parquet_catalogue_keeps_its_lists(tmp_path):
     np.testing.assert_array_equal(items.numbers[:, 0], [np.nan, 2, 3])
 
 
-@pytest.mark.filterwarnings("ignore::tyco.errors.DataWarning")
 @pytest.mark.parametrize("read", [read_ratings, read_pairs, read_items, read_ids])
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(saved, read):
     random = np.random.default_rng(0)
@@ -320,7 +394,8 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(saved, read):
             at = random.integers(len(text) + 1)
             text = text[:at] + junk[random.integers(len(junk))] + text[at + random.choice([0, 1, 5, 99]) :]
         try:
-            read(saved(text))
+            with warnings.catch_warnings(action="ignore", category=DataWarning):
+                read(saved(text))
         except InputError:
             refused += 1
     assert 0 < refused < 200

@@ -79,6 +79,31 @@ def test_a_bare_string_is_one_id_and_sets_and_ranges_are_many():
     assert ids.numbers([]).dtype == np.int32
 
 
+@pytest.mark.parametrize("holder", [pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch])
+def test_a_table_of_one_column_is_its_ids_and_a_wider_one_is_refused(holder):
+    assert Ids.encode(holder({"item": [2, 1]}))[0].values.tolist() == [1, 2]
+    with pytest.raises(InputError, match="not a table"):
+        Ids.encode(holder({"user": [1], "item": [2]}))
+
+
+def test_a_result_or_a_catalogue_is_never_taken_for_ids(sample):
+    for table in (sample.ratings, sample.ratings.table(), sample.items):
+        with pytest.raises(InputError, match="not a table"):
+            Ids.encode(table)
+        with pytest.raises(InputError, match="an id must be"):
+            Ids.encode([table])
+
+
+def test_a_mask_is_not_taken_for_ids():
+    for mask in (True, [True, False], np.arange(100) > 5):
+        with pytest.raises(InputError, match="an id must be"):
+            Ids.encode(mask)
+
+
+def test_a_vocabulary_stands_for_its_ids(sample):
+    assert sample.ratings.items.numbers(sample.items.ids).tolist() == list(range(200))
+
+
 @pytest.mark.parametrize("floats", [np.array([2.0**53] * 40), np.array([2**24], np.float32), [np.inf]])
 def test_floats_that_may_have_been_rounded_are_refused(floats):
     with pytest.raises(InputError, match="keep ids as integers or text"):

@@ -130,7 +130,10 @@ def test_a_pair_with_a_gap_is_refused_since_skipping_it_would_shift_the_predicti
         as_pairs([(1, 1), (1, None)])
 
 
-@pytest.mark.parametrize("holder", [list, lambda rows: pd.DataFrame(rows), lambda rows: pl.DataFrame(rows, ["u", "i", "r"], orient="row")])
+@pytest.mark.parametrize(
+    "holder",
+    [list, lambda rows: pd.DataFrame(rows), lambda rows: pl.DataFrame(rows, ["u", "i", "r"], orient="row")],
+)
 def test_huge_ids_beside_a_float_column_stay_exact(holder):
     assert as_ratings(holder([(2**53, 1, 1.5), (2**53 + 1, 1, 2.5)])).users.values.tolist() == [
         2**53,
@@ -162,7 +165,10 @@ def test_incomplete_rows_are_skipped_with_one_warning_at_the_callers_line(holder
     assert len(ratings.users) == len(ratings.items) == 3
 
 
-@pytest.mark.parametrize(("low", "high", "step"), [(0, 1, 0.1), (0.5, 5, 0.5), (0, 10, 1), (-10, 10, 0.01), (0, 100, 5), (-1, 1, 2), (0, 100, 100)])
+@pytest.mark.parametrize(
+    ("low", "high", "step"),
+    [(0, 1, 0.1), (0.5, 5, 0.5), (0, 10, 1), (-10, 10, 0.01), (0, 100, 5), (-1, 1, 2), (0, 100, 100)],
+)
 @pytest.mark.parametrize("count", [3, 2000])
 def test_usual_scales_need_no_option(low, high, step, count):
     values = np.append(np.random.default_rng(0).choice(np.arange(low, high, step), count), [low, high, high])
@@ -237,3 +243,16 @@ def test_too_many_rows_are_refused_with_an_estimate():
     check_rows(2**31 - 1)
     with pytest.raises(TooLargeError, match="48 GiB"):
         as_ratings(np.broadcast_to(1.0, (2**31, 3)))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({1: 5, 2: 3, 3: 1}, "holds columns.*maps 1 to 5"),
+        ({"ann": {"dune": 5}}, "holds columns"),
+        (([1, 2, 3], [4, 5, 6], [1, 2, 5]), "rows or columns"),
+    ],
+)
+def test_shapes_that_would_be_misread_are_refused(data, message):
+    with pytest.raises(InputError, match=message):
+        as_ratings(data)

@@ -45,7 +45,9 @@ def test_one_moment_in_many_spellings(value, copies):
     assert times([value] * copies).tolist() == [MOMENT.timestamp()] * copies
 
 
-@pytest.mark.parametrize("value", ["2024-01-31", "2024-1-31", "31-Jan-24", "01 31, 2024", 20240131, 45322, date(2024, 1, 31)])
+@pytest.mark.parametrize(
+    "value", ["2024-01-31", "2024-1-31", "31-Jan-24", "01 31, 2024", 20240131, 45322, date(2024, 1, 31)]
+)
 def test_one_day_in_many_spellings(value):
     assert times([value], "date").tolist() == [DAY]
 

@@ -49,6 +49,8 @@ def test_fields_agree_with_the_csv_module_wherever_blocks_end():
         ("1::Alien: Resurrection::", "::", ["1", "Alien: Resurrection", ""]),
         ('1::"Cats" (1998)::x', "::", ["1", '"Cats" (1998)', "x"]),
         ('  1 \t 2  "a b" ', " ", ["1", "2", "a b"]),
+        (r'"a \"b\"; c";"32\"";"C:\";"x"', ";", ['a "b"; c', '32"', "C:\\", "x"]),
+        ('="007","=""08""",\'="9",="a"&"b"', ",", ["007", "08", '="9"', '="a"&"b"']),
         (' 1 ,\xa02\xa0, " 3 " ,5" disk', ",", ["1", "2", " 3 ", '5" disk']),
         ("'=1,''+2,'tis,\"'@a\"", ",", ["=1", "'+2", "'tis", "@a"]),
     ],
@@ -57,9 +59,14 @@ def test_looser_spellings(text, separator, fields):
     assert split(text, separator) == [(1, fields)]
 
 
+def test_a_stray_quote_swallows_no_rows_of_a_tab_separated_file():
+    text = '1\t"a\tx\n2\tb"\ty\n3\t"c\nd"\tz'
+    assert split(text, "\t") == [(1, ["1", '"a', "x"]), (2, ["2", 'b"', "y"]), (3, ["3", "c\nd", "z"])]
+
+
 def test_any_bytes_give_fields_within_the_text_or_an_error():
     @settings(max_examples=200)
-    @given(st.text("a:, \t\"'\r\n=\xa0"), st.sampled_from([",", "::", " ", "\t"]))
+    @given(st.text("a:, \t\"'\r\n=\xa0\\"), st.sampled_from([",", "::", " ", "\t"]))
     def survives(text, separator):
         try:
             rows = split(text, separator, 7)

@@ -13,6 +13,7 @@ from tyco.data.texts import Spans, Texts, objects
 from tyco.errors import InputError
 
 FEW = 32  # up to here, a loop in Python beats a handful of NumPy calls
+_NOT_A_COLUMN = "expected one column of values, not a table; pass its column, such as table['item']"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +54,11 @@ def is_missing(value: object) -> bool:
 
 def is_single(value: object) -> bool:
     """Whether this is one value, as opposed to a column of them."""
+    if type(value) is list:  # the usual answer, without the slow check of an abstract class
+        return False
     if isinstance(value, np.ndarray):
         return value.ndim == 0
-    return isinstance(value, str | bytes) or not isinstance(value, Iterable)
+    return isinstance(value, str | bytes) or not (isinstance(value, Iterable) or hasattr(value, "columns"))
 
 
 def as_column(values: Any) -> Column:
@@ -74,6 +77,8 @@ def as_column(values: Any) -> Column:
         return _from_list(values)
     if type(values).__module__.partition(".")[0] in ("pandas", "polars", "pyarrow", "narwhals"):
         return _from_series(values)
+    if hasattr(values, "columns"):
+        raise InputError(_NOT_A_COLUMN)
     if isinstance(values, Mapping):
         raise InputError("expected one column of values, not a dict")
     return _from_list(list(values))
@@ -98,8 +103,10 @@ def _from_series(native: Any) -> Column:
         return as_column(native.to_numpy())
     import narwhals as nw
 
-    if hasattr(native, "to_series") and hasattr(native, "is_unique"):  # a pandas index
+    if hasattr(native, "to_series") and hasattr(native, "nlevels"):  # a pandas index
         native = native.to_series()
+    elif hasattr(native, "column_names") and native.num_columns == 1:  # an Arrow table or record batch
+        return _from_series(native.column(0))
     elif hasattr(native, "buffers"):  # an Arrow array
         import pyarrow as pa
 
@@ -109,7 +116,7 @@ def _from_series(native: Any) -> Column:
         series = series[:, 0]
     if not isinstance(series, nw.Series):
         if hasattr(native, "columns"):
-            raise InputError("expected one column of values, not a table")
+            raise InputError(_NOT_A_COLUMN)
         return _from_list(list(native))
     kind = series.dtype
     if kind.is_integer() and series.null_count():

@@ -1,5 +1,6 @@
 """From a table about items or users to a catalogue."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from tyco.data.catalogue import Kind, sorted_names, summed
 from tyco.data.columns import as_column, is_single
 from tyco.data.frames import Frame, as_frame
-from tyco.data.headers import NAMES, is_row_label, listing, named, plain_name, position_of
+from tyco.data.headers import NAMES, ROLES, is_row_label, listing, named, plain_name, position_of
 from tyco.data.ids import Ids
 from tyco.data.notices import counted, warn
 from tyco.data.roles import CONTENT, TITLES, Field, is_content_name, role_of
@@ -41,9 +42,12 @@ def catalogue_of(
     if titled is not None:
         roles[titled] = "title" if titled != key else "id, title"
 
+    opinions = _opinions(frame, kind.KIND) - {key, titled} if chosen is None else set()
+    roles |= dict.fromkeys(opinions, "ignored: part of a rating")
+
     tag_names, entries, numbers = [NO_TEXTS], [], {}
     for k, field in fields.items():
-        if k == titled if chosen is None else k not in chosen:
+        if k in (titled, *opinions) if chosen is None else k not in chosen:
             continue
         role = role_of(field, named_content=chosen is not None, is_title=k == titled)
         roles[k] = f"title, {role}" if k == titled else role
@@ -89,6 +93,17 @@ def listed(content: Any) -> list[Any]:
     return [content] if is_single(content) else list(content)
 
 
+def _opinions(frame: Frame, kind: str) -> set[int]:
+    """The columns that belong to the rating, when one table has both. As content they would leak held-out ratings."""
+    header = tuple(frame.header or ())
+    if not all(named(header, role) for role in ROLES[:3]):
+        return set()
+    reviews = [
+        k for k, name in enumerate(header) if re.match(r"review|comment|summary$|text$", plain_name(name))
+    ]
+    return {*named(header, "user" if kind == "item" else "item"), *named(header, "rating"), *reviews}
+
+
 def _last_by_owner(values: Any, owner: Any, size: int, default: float) -> Any:
     """Each id's last value that is not NaN."""
     rows = np.flatnonzero(~np.isnan(values) & (owner >= 0))
@@ -109,7 +124,18 @@ def _frame(data: Any, kind: str, id: Choice) -> Frame:
         header = tuple(map(str, data.columns))
         if not _id_positions(header, kind) and type(data.index).__name__ != "RangeIndex":
             data = data.rename_axis(kind)
+    if hasattr(data, "tocoo") or (id is None and _lacks_ids(data)):
+        raise InputError(
+            f"this matrix does not say which {kind} each row is; give a table with a column of ids"
+        )
     return as_frame(data, f"{kind}s")
+
+
+def _lacks_ids(data: Any) -> bool:
+    """Whether this is an array of numbers whose first column cannot be one id for each row."""
+    if not (isinstance(data, np.ndarray) and data.ndim == 2 and data.size and data.dtype.kind in "iufb"):
+        return False
+    return len(np.unique(data[:, 0])) < len(data) or bool((data[:, 0] % 1 > 0).any())
 
 
 def _is_columns(data: Mapping[Any, Any], kind: str) -> bool:
@@ -140,14 +166,23 @@ def id_position(frame: Frame, kind: str) -> int:
         return 0
     found = _id_positions(tuple(frame.header), kind)
     first = next((k for k, name in enumerate(frame.header) if not is_row_label(name)), 0)
-    if found and (plain_name(frame.header[found[0]]) not in TITLES or found[0] == first):
+    indexed = not frame.header[0] and first > 0  # as pandas saves an index that has no name
+    if found and (plain_name(frame.header[found[0]]) not in TITLES or (found[0] == first and not indexed)):
         return found[0]
+    if indexed and not plain_name(frame.header[first]).endswith("id"):
+        ids, rows = Ids.encode(frame.column(first))
+        if len(ids) == len(rows) > 1 and not is_content_name(frame.header[first]):
+            raise InputError(
+                f"in {frame.source}, the first column, which has no name, and {frame.label(first)} could both be "
+                f"the {kind} id; name it with the `id` option, such as 0"
+            )
+        return 0
     other = named(tuple(frame.header), "user" if kind == "item" else "item")
-    if frame.header[0] and (first in other or is_content_name(frame.header[first])):
+    if first in other or is_content_name(frame.header[first]):
         raise InputError(
             f"found no {kind} id in {frame.source}: {listing(frame)}; name it with the `id` option"
         )
-    return 0 if not frame.header[0] and not plain_name(frame.header[first]).endswith("id") else first
+    return first
 
 
 def _title_position(fields: dict[int, Field], chosen: set[int]) -> int | None:

@@ -12,7 +12,7 @@ from tyco.arrays import Longs
 from tyco.data.columns import Coded, Column, as_text
 from tyco.data.frames import check_rows
 from tyco.data.notices import counted
-from tyco.data.texts import NO_TEXTS, Spans, Texts
+from tyco.data.texts import NO_TEXTS, Spans, Texts, quoted
 from tyco.errors import InputError, TooLargeError
 
 LONGEST_RECORD = 1 << 24
@@ -79,7 +79,7 @@ class Collector:
     def __init__(self, integers: bool = True) -> None:
         # One growing buffer, of integers or of codes: many small arrays would never go back to the system.
         self._buffer = bytearray()
-        self._type = np.dtype(np.int32)
+        self._type: np.dtype[Any] = np.dtype(np.int32)
         self._gaps: list[Longs] = []
         self._texts = None if integers else NO_TEXTS
         self._waiting: list[Coded] = []
@@ -161,5 +161,5 @@ def check_width(records: Records, width: int, name: str) -> None:
         hint = "; put quotes around a value that holds the separator" if count > width else ""
         raise InputError(
             f"line {records.line[row]} of {name} has {counted(count, 'field')} where {width} are "
-            f"expected{hint}"
+            f"expected ({', '.join(map(quoted, records.texts(row)[:4]))}{', ...' * int(count > 4)}){hint}"
         )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tyco.data.delimited import MOST_COLUMNS, records_in
 from tyco.data.headers import ROLES, is_usual, plain_name
+from tyco.data.notices import warn
 from tyco.data.quantities import GAPS
 from tyco.errors import InputError, TooLargeError
 
@@ -15,6 +16,7 @@ SEPARATORS = ("::", "\t", ";", ",", "|")
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 14, 60
 _SURE = 4
 _NUMBER = re.compile(r"[+\-−]?[\d.,]*\d[\d.,]*([eE][+-]?\d+)?")
+_DIGIT = re.compile(r"\d")
 _CATALOGUE_NAMES = re.compile(
     r"id|name|title|genres?|tags?|keywords?|category|categories|description|year|age|gender"
 )
@@ -38,6 +40,17 @@ class Dialect:
     """Rows before this line are titles or the header."""
     sample: list[list[str]]
     """The first rows of data."""
+
+    @property
+    def starts_with_row_numbers(self) -> bool:
+        """Whether a file with no header would make more sense without its first column, which never repeats."""
+        firsts = {row[0] for row in self.sample if row[0].isdecimal()}
+        if self.header or len(firsts) < max(4, len(self.sample)):
+            return False
+        lasts = [abs(float(row[-1])) for row in self.sample if re.fullmatch(r"-?\d+(\.\d+)?", row[-1])]
+        if self.width == 3:  # an item where a rating or a time would be
+            return any(100 < last < 1e8 for last in lasts)
+        return self.width == 4 and bool(lasts) and max(lasts) <= 100  # a rating where a time would be
 
 
 def _rows(head: bytes, separator: str) -> list[_Row]:
@@ -76,8 +89,8 @@ def _is_named(row: _Row, expected: Collection[str]) -> bool:
 
 
 def _is_header(row: _Row, body: list[_Row], expected: Collection[str]) -> bool:
-    """A row is a header only on evidence: known names, or words above a column of numbers."""
-    if _is_named(row, expected):
+    """A row is a header only on evidence: known names, or words above a column of numbers or codes."""
+    if _is_named(row, expected) or (len(row.cells) > 2 and not row.cells[0] and _counts_up(row.cells[1:])):
         return True
     columns = [[other.cells[k] for other in body if k < len(other.cells)] for k in range(len(row.cells))]
     if any(
@@ -89,12 +102,22 @@ def _is_header(row: _Row, body: list[_Row], expected: Collection[str]) -> bool:
         values = [value for value in below if value.lower() not in GAPS]
         if cell.lower() not in GAPS and values and all(map(_NUMBER.fullmatch, values)):
             return True
-    return len(row.cells) == 1 and _known_names(row, expected) > 0
+    if len(row.cells) == 1:
+        return _known_names(row, expected) > 0
+    coded = any(len(below) >= 5 and all(map(_DIGIT.search, below)) for below in columns[:1])
+    return coded and not any(map(_DIGIT.search, row.cells))
+
+
+def _counts_up(cells: list[str]) -> bool:
+    """Whether this is 0, 1, 2 and so on: what pandas writes for columns that have no names."""
+    return cells == list(map(str, range(len(cells))))
 
 
 def _separator(head: bytes, expected: Collection[str], spaces: bool) -> tuple[str, list[_Row]]:
     if stated := re.match(rb'"?sep=([\t;,|])"?\s*?[\r\n]', head):  # Excel's way to say it
         return stated[1].decode(), _rows(head, stated[1].decode())[1:]
+    if b"\t\t" in head and not re.search(rb" |(?<!\t)\t(?!\t)", head) and b"," not in head:
+        return " ", _rows(head, " ")  # columns lined up with runs of tabs
     ranked: list[tuple[tuple[bool, float, int], str, list[_Row]]] = []
     for separator in (*SEPARATORS, " ") if spaces else SEPARATORS:
         if separator.encode() not in head or (separator == " " and ranked):
@@ -146,6 +169,10 @@ def find_dialect(head: bytes, name: str, expected: Collection[str] = (), spaces:
         if _numbers(row) and len(row.filled) >= min(usual, 3) and len(row.cells) == usual:
             break
     first, body = rows[start], rows[start + 1 :]
+    if len(first.cells) > 3 and _counts_up(first.cells):
+        return Dialect(separator, None, usual, first.line + 1, [row.cells for row in body])
+    if len(first.cells) == 3 and _counts_up(first.cells):
+        warn(f"line {first.line} of {name} is 0, 1, 2, and is read as data; if it is a header, remove it")
     if not _is_header(first, body, expected):
         return Dialect(separator, None, usual, first.line, [row.cells for row in rows[start:]])
     named = max(k + 1 for k, cell in enumerate(first.cells) if cell)

@@ -32,6 +32,8 @@ class Frame:
     source: str = "the table"
     decimal_comma: bool = False
     """Whether a comma in a number can only be a decimal mark."""
+    numbered: bool = False
+    """Whether the first column, which has no header, looks like row numbers."""
 
     def label(self, position: int) -> str:
         return (
@@ -54,6 +56,11 @@ def as_frame(data: Any, what: str) -> Frame:
         return data
     if isinstance(data, list | tuple):
         return _from_rows(data)
+    if isinstance(data, Mapping) and data and _is_keyed_by_id(data):
+        raise InputError(
+            f"a dict of {what} holds columns, such as {{'user': [...], 'item': [...]}}; "
+            f"this one maps {quoted(next(iter(data)))} to {quoted(next(iter(data.values())))}"
+        )
     if isinstance(data, Mapping | Table):
         return _from_columns(list(map(str, data)), [data[name] for name in data])
     if isinstance(data, np.ndarray):
@@ -84,6 +91,13 @@ def as_frame(data: Any, what: str) -> Frame:
         f"expected {what} as a data frame, a dict of columns, a list of tuples or an array, "
         f"not {type(data).__name__}"
     )
+
+
+def _is_keyed_by_id(data: Mapping[Any, Any]) -> bool:
+    """Whether this is {item: rating} or {user: {item: rating}}, as opposed to columns or one row."""
+    if all(isinstance(value, Mapping) for value in data.values()):
+        return True
+    return all(is_single(value) and not isinstance(key, str) for key, value in data.items())
 
 
 def _from_columns(header: list[str] | None, columns: Sequence[Any]) -> Frame:
@@ -129,6 +143,10 @@ def _from_array(data: Any) -> Frame:
 
 
 def _from_rows(rows: Any) -> Frame:
+    if isinstance(rows, tuple) and 1 < len(rows) <= 4 and all(isinstance(row, list) for row in rows):
+        raise InputError(
+            "a tuple of lists could be rows or columns; give a list of tuples, or a dict of columns"
+        )
     if not rows:
         return Frame(None, 0, lambda _: np.zeros(0, np.int64))
     first = rows[0]

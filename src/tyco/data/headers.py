@@ -41,20 +41,21 @@ def _id_names(nouns: str, codes: str) -> list[set[str]]:
 _MARKS = {"rating", "ratings", "score", "stars"}
 NAMES = {
     "user": _id_names(_PEOPLE, "uid u"),
-    "item": [*_id_names(_THINGS, "iid i isbn isbn13 asin sku"), {"title"}],
+    "item": [*_id_names(_THINGS, "iid i isbn isbn13 asin parentasin sku"), {"title"}],
     "rating": [
         {"rating", "ratings"},
         {word + mark for word in f"{_THINGS} user my your review star overall".split() for mark in _MARKS},
-        {"score", "stars", "overall", "rate", "grade", "vote", "ratingvalue", "r"},
-        {"value", "label", "target", "y"},
+        {"score", "stars", "overall", "rate", "grade", "ratingvalue", "r"},
+        {"vote", "value", "label", "target", "y"},
     ],
     "timestamp": [
         {"timestamp", "timestamps", "ts", "unixtime", "unixreviewtime", "epoch"},
         {"datetime", "ratedat", "ratedon", "daterated", "ratingdate", "ratingtime", "ratingtimestamp"},
-        {"date", "reviewdate", "createdat", "created", "eventtime"},
+        {"date", "reviewdate", "createdat", "created", "eventtime", "dateadded"},
         {"time", "reviewtime", "updatedat", "when"},
     ],
 }
+_USUAL = frozenset(name for tiers in NAMES.values() for tier in tiers for name in tier)
 
 
 def plain_name(name: str) -> str:
@@ -64,7 +65,7 @@ def plain_name(name: str) -> str:
 
 
 def is_usual(name: str) -> bool:
-    return any(plain_name(name) in tier for tiers in NAMES.values() for tier in tiers)
+    return plain_name(name) in _USUAL
 
 
 @lru_cache(maxsize=256)
@@ -120,7 +121,9 @@ def find_layout(frame: Frame, columns: Columns, needed: tuple[str, ...]) -> Layo
     spare = [k for k in range(frame.width) if k not in positions.values()]
     lacking = [role for role in needed if role not in positions]
     if frame.header:
-        spare = [k for k in spare if not is_row_label(frame.header[k])]
+        spare = [
+            k for k in spare if not is_row_label(frame.header[k]) and not _has_a_meaning(frame.header[k])
+        ]
     if (
         lacking
         and frame.width
@@ -128,16 +131,30 @@ def find_layout(frame: Frame, columns: Columns, needed: tuple[str, ...]) -> Layo
     ):
         lack = lacking if frame.header else lacking[len(spare) :]
         hint = "name them with the `columns` option"
+        if lack == ["item", "rating"] and len(spare) > 2:
+            hint += ". If each item has a column, reshape the table to one row for each rating"
         if lack == ["rating"] and not (frame.header and spare):
-            hint = "the models need ratings that differ, such as 1 to 5 stars, and cannot learn from clicks alone"
+            hint = (
+                "each row needs a user, an item and a rating, and the models cannot learn from clicks alone"
+            )
         raise InputError(f"found no {' or '.join(lack)} column in {frame.source}: {listing(frame)}; {hint}")
     if not frame.header and columns is None and frame.width > len(ROLES):
         raise InputError(
             f"{frame.source} has {frame.width} columns and no header; say which are the {', '.join(needed)} with "
-            "the `columns` option. A matrix of users by items must be a SciPy sparse one"
+            "the `columns` option. A matrix of users by items must be reshaped to rows, or be a SciPy sparse one"
+        )
+    if frame.numbered and columns is None:
+        raise InputError(
+            f"{frame.source} has no header, and its first column looks like row numbers; say which columns are "
+            f"the {', '.join(needed)} with the `columns` option, such as {','.join('123'[: len(needed)])}"
         )
     guessed = lacking if frame.header or columns is not None else list(ROLES[: max(frame.width, len(needed))])
     return Layout(positions | dict(zip(guessed, spare or range(len(guessed)), strict=False)), guessed)
+
+
+def _has_a_meaning(name: str) -> bool:
+    """Whether a column's name rules out its standing in for one that is absent."""
+    return is_usual(name) or bool(re.fullmatch(r"(review|comment|text|genre|tag|year)s?", plain_name(name)))
 
 
 def is_row_label(name: str) -> bool:

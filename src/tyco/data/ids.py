@@ -1,6 +1,7 @@
 """The user's own ids, and the numbers that stand for them."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tyco._kernels import numbering
 from tyco.arrays import Flags, Longs, Numbers
-from tyco.data.columns import FEW, Coded, Column, as_column, is_missing
+from tyco.data.columns import FEW, Coded, Column, as_column, is_missing, is_single
 from tyco.data.distinct import ascending, places_in, ranks_of
 from tyco.data.texts import NO_TEXTS, Texts, objects, quoted
 from tyco.errors import InputError
@@ -30,7 +31,7 @@ def canonical(value: Any) -> int | str:
             return int(plain[1])
         if is_missing(value):
             return ""
-        if isinstance(value, list | tuple | set | dict | np.ndarray):
+        if isinstance(value, np.ndarray | bool | np.bool_) or not is_single(value):
             raise InputError(f"an id must be a number or text, not {quoted(value)}")
         if isinstance(value, bytes):
             return canonical(value.decode(errors="backslashreplace"))
@@ -123,6 +124,9 @@ class Ids:
 
     def __len__(self) -> int:
         return len(self.integers) + len(self.texts.offsets) - 1
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.values.tolist())
 
     def __repr__(self) -> str:
         return f"Ids({len(self):,}: {', '.join(map(quoted, self.take(np.arange(min(len(self), 5)))))})"

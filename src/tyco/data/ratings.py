@@ -1,5 +1,6 @@
 """Ratings and pairs with their ids numbered, from any kind of table."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,7 +12,7 @@ from tyco.arrays import Doubles, Flags, Floats, Numbers
 from tyco.data.columns import Column, as_column
 from tyco.data.distinct import overridden
 from tyco.data.frames import Frame, as_frame, row_place
-from tyco.data.headers import ROLES, Columns, Layout, find_layout
+from tyco.data.headers import ROLES, Columns, Layout, find_layout, plain_name
 from tyco.data.ids import Ids
 from tyco.data.notices import counted, warn
 from tyco.data.quantities import as_numbers
@@ -135,7 +136,7 @@ def pairs_in(frame: Frame, layout: Layout, day_first: bool | None) -> Pairs:
     when = layout.positions.get("timestamp")
     if when is None:
         return Pairs(users, items, user, item)
-    is_date = frame.header is not None and "date" in frame.header[when].lower()
+    is_date = bool(frame.header and re.search(r"date|created|(at|on)$", plain_name(frame.header[when])))
     time = as_times(frame.column(when), frame.place, day_first, is_date)
     return Pairs(users, items, user, item, time)
 
@@ -230,7 +231,7 @@ def _refuse_ids_as_ratings(frame: Frame, layout: Layout, pairs: Pairs, rating: F
     if (sample > 100).mean() > 0.34 or (stars and len(np.unique(sample)) > 20):
         raise InputError(
             f"{frame.label(layout.positions['rating'])} of {frame.source} would be the rating, but it looks like "
-            f"ids or times: it runs from {np.nanmin(rating):.0f} to {np.nanmax(rating):.0f}. Give the order with the "
+            f"ids or times: it runs from {np.nanmin(rating):g} to {np.nanmax(rating):g}. Give the order with the "
             "`columns` option, such as user,rating,item; if these are ratings, state their `scale`"
         )
 

@@ -13,6 +13,7 @@ from tyco.arrays import Doubles, Flags, Numbers
 from tyco.data.columns import Coded, is_missing, is_single
 from tyco.data.frames import Frame
 from tyco.data.headers import is_row_label, named, plain_name
+from tyco.data.notices import counted, warn
 from tyco.data.quantities import GAPS, read_number, read_numbers
 from tyco.data.rows import Rows, offsets_of
 from tyco.data.texts import Texts, folded, quoted
@@ -20,23 +21,9 @@ from tyco.data.times import as_times, read_date
 from tyco.errors import InputError
 
 CONTENT = ("tags", "words", "flag")
-TITLES = [
-    prefix + word
-    for word in ("title", "name")
-    for prefix in (
-        "",
-        "item",
-        "movie",
-        "film",
-        "book",
-        "product",
-        "primary",
-        "original",
-        "display",
-        "user",
-        "full",
-    )
-]
+_TITLED = ("", "item", "movie", "film", "book", "product", "primary", "original", "display", "user", "full")
+TITLES = [prefix + word for word in ("title", "name") for prefix in _TITLED]
+TITLES += ["titel", "titre", "título", "titulo", "titolo", "nom", "nombre", "nome"]
 ENOUGH = 20  # with fewer rows, distinct values say nothing about what a column is
 
 _LISTS = re.compile(r"(genre|tag|keyword|categor(y|ie)|topic|subject|label|theme)s?$")
@@ -75,14 +62,14 @@ class Field:
     def of(cls, frame: Frame, position: int) -> "Field":
         column = frame.column(position)
         if isinstance(column, Coded):
-            values, codes = [text.strip() for text in column.texts], column.codes
+            values, codes = list(map(str.strip, column.texts.tolist())), column.codes
         elif column.dtype.kind != "O" and not hasattr(column, "mask"):
             distinct, places = np.unique(column, return_inverse=True)
             plain = distinct.astype(str) if column.dtype.kind == "M" else distinct
             values, codes = [_text(value) for value in plain.tolist()], places.astype(np.int32)
         else:
             found: dict[Any, int] = {}
-            cells = (_text(v) if is_single(v) else tuple(map(_text, v)) for v in column.tolist())
+            cells = (_text(v) if is_single(v) else _members(v) for v in column.tolist())
             codes = np.array([found.setdefault(cell, len(found)) for cell in cells], np.int32)
             values = list(found)
         name = frame.header[position] if frame.header else None
@@ -90,6 +77,8 @@ class Field:
 
     @cached_property
     def texts(self) -> list[str]:
+        if not self.has_lists:
+            return self.values
         return [value if isinstance(value, str) else "|".join(value) for value in self.values]
 
     @cached_property
@@ -98,7 +87,7 @@ class Field:
 
     @cached_property
     def present(self) -> Flags:
-        return np.array([bool(text) for text in self.texts], np.bool_)[self.codes]
+        return np.fromiter(map(bool, self.texts), np.bool_)[self.codes]
 
     @cached_property
     def sample(self) -> list[str]:
@@ -112,9 +101,9 @@ class Field:
     def is_called(self, pattern: re.Pattern[str]) -> bool:
         return self.name is not None and bool(pattern.search(plain_name(self.name)))
 
-    @property
+    @cached_property
     def has_lists(self) -> bool:
-        return not all(isinstance(value, str) for value in self.values)
+        return tuple in set(map(type, self.values))
 
     @cached_property
     def uniqueness(self) -> float:
@@ -155,9 +144,12 @@ class Field:
         if role == "date":
             seconds = as_times(Coded(Texts.of(self.texts), self.codes), self.place)
             return np.full(len(self.codes), np.nan) if seconds is None else 1970 + seconds / (365.25 * 86_400)
-        complaint = "is not a plain number like the rest; correct it, or choose other columns with `content`"
-        texts = [_bare(text) for text in self.texts]
-        numbers = read_numbers(texts, self.decimal_comma, lambda k: self._refuse(k, complaint))
+        texts = [_bare(text) if _is_number(text) else None for text in self.texts]
+        if None in texts:
+            strays = np.array([text is None for text in texts])[self.codes]
+            first = self._refuse(int(self.codes[strays.argmax()]), "is not a number like the rest")
+            warn(f"{first}; {counted(strays.sum(), 'such value')} will count as missing")
+        numbers = read_numbers([text or "" for text in texts], self.decimal_comma, self._refuse)
         if (huge := np.abs(numbers) > 1e38).any():
             raise self._refuse(int(huge.argmax()), "is infinite or far too large")
         return numbers[self.codes]
@@ -218,6 +210,18 @@ def _text(value: Any) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
 
 
+def _members(values: Any) -> tuple[str, ...]:
+    """A list's members as text; those of the lists in it too, as in a list of category paths."""
+    if type(values) is list and set(map(type, values)) <= {str}:
+        return tuple(values)
+    if isinstance(values, dict):
+        return tuple(f"{key}: {_text(value)}" for key, value in values.items() if not is_missing(value))
+    if isinstance(values, np.ndarray):
+        values = values.tolist()  # which gives None for a masked member
+    nested = (_members(v) if isinstance(v, list | np.ndarray) else (_text(v),) for v in values)
+    return tuple(text for texts in nested for text in texts)
+
+
 def _bare(text: str) -> str:
     """A number without the currency or per cent sign that a spreadsheet shows with it."""
     return text.strip("$€£¥% \xa0")
@@ -225,7 +229,7 @@ def _bare(text: str) -> str:
 
 def _is_number(text: str) -> bool:
     try:
-        read_number(_bare(text), decimal_comma=True)
+        read_number(_bare(text))
     except ValueError:
         return False
     return True
@@ -245,17 +249,17 @@ def role_of(field: Field, named_content: bool, is_title: bool) -> str:
         return "ignored: empty"
     if not named_content and (reason := _reason_to_ignore(field)):
         return f"ignored: {reason}"
+    if is_title or field.is_called(_PROSE):
+        return "words"
     if field.has_lists:
         is_vector = field.share(lambda text: "." in text and all(map(_is_number, text.split("|")))) > 0.5
         return "vector" if is_vector else "tags"
-    if is_title or field.is_called(_PROSE):
-        return "words"
     if field.is_called(_LISTS) and field.share(lambda text: text.lower() in _YES | _NO) < 1:
         return "tags"
     spellings = {text.lower() for text in field.sample} - GAPS
     if spellings <= _YES | _NO and not (field.is_called(_KINDS) or spellings == {"f"}):
         return "flag"
-    if field.share(_is_number) >= 0.9:
+    if field.share(_is_number) >= 0.75:
         coded = field.is_called(_KINDS) or _CODES.search(field.name or "") or field.share(_is_padded) > 0
         return "tags" if coded else "number"
     if field.share(_is_date) >= 0.9:

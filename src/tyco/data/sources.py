@@ -45,7 +45,7 @@ def read_frame(
         blocks = as_utf8(blocks, encoding, name)
         head = next(blocks)
         blocks = itertools.chain([head], blocks)
-        if re.match(rb'\s*(\[\s*)?\{\s*"', head):
+        if re.match(rb'((#|//|```).*\n)?\s*(\[\s*)?\{\s*"', head):
             return _read_json(b"".join(blocks).decode(), name)
         return _read_delimited(head, blocks, name, expected, pick, spaces)
 
@@ -68,6 +68,7 @@ def _read_delimited(
     frame = Frame(
         dialect.header, width, lambda k: collectors[k].finish(), lines.place, name, dialect.separator == ";"
     )
+    frame.numbered = dialect.starts_with_row_numbers
     collectors.update((k, Collector(integers=bool(pick))) for k in (pick(frame) if pick else range(width)))
     for records in records_in(blocks, dialect.separator, name):
         if records.line[0] < dialect.first_line:
@@ -82,9 +83,10 @@ def _read_delimited(
 
 
 def _read_json(text: str, name: str) -> Frame:
-    """JSON Lines, or one array of objects."""
+    """JSON Lines, one array of objects, or one object of columns."""
     rows: list[Any] = []
-    lines = [(1, text)] if text.lstrip().startswith("[") else list(enumerate(text.split("\n"), 1))
+    is_whole = re.match(r"\s*(\[|\{\s*\n)", text)
+    lines = [(1, text)] if is_whole else list(enumerate(text.split("\n" if "\n" in text else "\r"), 1))
     lines = [(number, line) for number, line in lines if line.strip()]
     for number, line in lines:
         try:
@@ -92,6 +94,12 @@ def _read_json(text: str, name: str) -> Frame:
         except (ValueError, RecursionError) as error:
             number += getattr(error, "lineno", 1) - 1
             raise InputError(f"line {number} of {name} is not JSON: {getattr(error, 'msg', error)}") from None
+    if len(rows) == 1 and isinstance(rows[0], dict) and len(rows[0]) > 1:
+        columns = {key: list(v.values()) if isinstance(v, dict) else v for key, v in rows[0].items()}
+        if all(isinstance(column, list) for column in columns.values()):  # as pandas writes by default
+            return replace(
+                as_frame(columns, ""), place=lambda row: f"record {row + 1} of {name}", source=name
+            )
     in_array = len(rows) == 1 and isinstance(rows[0], list)
     rows = rows[0] if in_array else rows
 
@@ -175,7 +183,9 @@ def _read_parquet(files: list[Path], name: str) -> Frame:
 
     connection = connect()
     try:
-        table = connection.read_parquet([glob.escape(str(file.resolve())) for file in files], hive_partitioning=False)
+        table = connection.read_parquet(
+            [glob.escape(str(file.resolve())) for file in files], hive_partitioning=False
+        )
         check_rows(n_rows := table.shape[0])
     except duckdb.Error as error:
         raise refusal(error) from None

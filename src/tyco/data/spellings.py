@@ -45,10 +45,10 @@ def checked_ids(column: Column, place: Callable[[int], str]) -> Column:
         respelled[worded] = integers
         merged, codes = Texts.of(respelled).spans.distinct()
         return Coded(merged, codes[column.codes])
-    if len(worded) <= 3 and plain.sum() >= 10 and (odd := texts[worded[0]])[0] != "0":
+    if len(worded) <= 3 and plain.sum() >= 5 and (odd := texts[worded[0]])[0] != "0":
         warn(
             f"{place(column.first_row(worded[0]))}: the id {quoted(odd)} stands among integers; "
-            "it is kept, so all these ids come back as text"
+            "while its row is in use, all these ids come back as text"
         )
     return column
 

@@ -24,6 +24,7 @@ _UNREADABLE = {
     b"PK\x03\x04": "a zip archive or an Excel workbook; unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard; unpack it, or use gzip",
+    b"%%MatrixMarket": "in Matrix Market format; read it with scipy.io.mmread, and give a model the matrix",
     b"SQLite format": "a database; export the table as CSV or Parquet",
 }
 
@@ -38,6 +39,11 @@ def name_of(path: Source) -> str:
             f"expected the path of a file, not {type(path).__name__}; a model takes a table directly"
         )
     return "standard input" if os.fspath(path) == "-" else printable(os.fspath(path))
+
+
+def is_model(start: bytes) -> bool:
+    """Whether a file that starts so is laid out as a saved model: the length of its header, then JSON."""
+    return start[4:10] == b'\0\0\0\0{"'
 
 
 @contextmanager
@@ -57,6 +63,8 @@ def opened(path: Source) -> Iterator[tuple[bytes, Iterator[bytes]]]:
             for start, what in _UNREADABLE.items():
                 if first.startswith(start):
                     raise InputError(f"{name} is {what}")
+            if is_model(first):
+                raise InputError(f"{name} is a saved model, where a table is expected")
             yield first, itertools.chain([first], iter(lambda: stream.read(BLOCK), b""))
     except InputError:
         raise

@@ -191,7 +191,11 @@ def _from_texts(texts: Texts, place: Callable[[int], str], day_first: bool | Non
             break  # the slower reading names the row
         times[rows[alike]] = local / 1e6 - ahead
         left = np.setdiff1d(left, rows[alike], assume_unique=True)
-    times[left] = _from_values(texts.select(left).tolist(), lambda k: place(int(left[k])), day_first)
+    rest = texts.select(left).tolist()
+    try:
+        times[left] = _from_numbers(np.array(list(map(float, rest)), np.float64))
+    except ValueError:
+        times[left] = _from_values(rest, lambda k: place(int(left[k])), day_first)
     return times
 
 
