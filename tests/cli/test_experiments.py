@@ -107,6 +107,8 @@ def test_reproduce_lists_its_experiments_and_runs_one_with_an_outside_model(cons
         ("evaluate absent.csv --metric best", "--metric must be"),
         ("evaluate ratings.csv --split half", "'half'"),
         ("evaluate train.csv --test test.csv --split time", "take the place of a split"),
+        ("evaluate ratings.csv --report movies.csv", "must end with .html"),
+        ("tune ratings.csv -o movies.csv", "exists and is not a model"),
         ("tune ratings.csv -o ratings.csv", "is also an input"),
         ("tune ratings.csv --grid n_neighbours", "KEY=VALUE"),
         ("tune ratings.csv --model biases --grid depth=1,2", "no option 'depth'"),

@@ -127,6 +127,9 @@ def test_forget_removes_users_items_and_single_ratings(sample, folder):
     [
         ("fit ratings.csv -o ./ratings.csv", "is also an input"),
         ("fit ratings.csv --items movies.csv -o movies.csv", "is also an input"),
+        ("fit ratings.csv -o movies.csv", "exists and is not a model"),
+        ("update model.tyco new.csv -o movies.csv", "exists and is not a model"),
+        ("fit model.tyco -o m", "is a saved model"),
         ("fit absent.csv -o absent/m", "cannot write absent/m"),
         ("fit absent.csv -o .", "not a folder"),
         ("fit absent.csv -o -", "needs a file name"),

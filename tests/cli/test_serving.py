@@ -116,6 +116,7 @@ def test_similar_lists_items_or_users(model, visitor):
         ("recommend model.tyco -n -1", "n must be"),
         ("recommend model.tyco --threads 0", "threads must be"),
         ("recommend model.tyco --deny movies.csv", "use --deny-file"),
+        ("recommend model.tyco --deny 1,2", "repeat it for each"),
         ("recommend absent.tyco", "absent.tyco"),
         ("recommend ratings.csv", "ratings.csv"),
         ("predict model.tyco absent.csv", "absent.csv"),

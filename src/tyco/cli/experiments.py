@@ -9,8 +9,9 @@ import typer
 
 from tyco.cli.fitting import save
 from tyco.cli.models import DEFAULT_MODEL, MODEL_HELP, ModelName, Setup, assignment, option_value
-from tyco.cli.output import Output, check_files, say
+from tyco.cli.output import Output, check_files, check_model_output, say
 from tyco.cli.reading import Content, ItemContent, RatingsFile, Scaled, is_dataset
+from tyco.errors import InputError
 
 if TYPE_CHECKING:
     from tyco.data.table import Table
@@ -68,6 +69,8 @@ def evaluate(
 
     output.check()
     check_files([ratings, test, *content.files], [output.file, report])
+    if report is not None and not report.lower().endswith((".html", ".htm")):
+        raise InputError(f"--report writes a web page, so its name must end with .html; not {report!r}")
     one_of("--metric", metric, ERROR_METRICS + (RANKING_METRICS if k else ()))
     models = setup.models(model or [DEFAULT_MODEL])
     items, users = content.read_items(reading, ratings), content.read_users(reading)
@@ -115,6 +118,7 @@ def tune(
     from tyco.evaluate.tuning import search
 
     check_files([ratings, *content.files], [output])
+    check_model_output(output)
     learner = setup.model(model, to_save=output is not None)
     choices: dict[str, list[object]] = {}
     for key, values in (assignment("--grid", text) for text in grid or []):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tyco.cli.models import DEFAULT_MODEL, Loading, ModelFile, ModelName, Setup
-from tyco.cli.output import check_files, say
+from tyco.cli.output import check_files, check_model_output, say
 from tyco.cli.reading import Content, RatingsFile, Reading, Scaled
 from tyco.errors import InputError
 
@@ -37,6 +37,7 @@ def fit(
 ) -> None:
     """Learn a model from ratings, and save it."""
     check_files([ratings, *content.files], [output])
+    check_model_output(output)
     learner = setup.model(model, to_save=True)
     items, users = content.read_items(reading, ratings), content.read_users(reading)
     save(learner.fit(reading.first_ratings(ratings), items=items, users=users), output)
@@ -118,6 +119,7 @@ def _revising(
     """Load a model for the block to change, then save it."""
     target, stamp = source if output is None else output, _stamp(source)
     check_files(inputs, [target])
+    check_model_output(output)
     model = loading.load(source)
     before = model.summary()
     yield model

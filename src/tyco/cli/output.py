@@ -106,6 +106,17 @@ def check_files(inputs: Iterable[str | None], outputs: Iterable[str | None] = ()
             raise InputError(f"cannot write {name} in {path.parent}: {error.strerror}") from error
 
 
+def check_model_output(name: str | None) -> None:
+    """Refuse to save a model over a file of another kind, which a slip after -o would lose."""
+    from tyco.data.streams import is_model
+
+    if name is not None and (path := Path(name).expanduser()).is_file():
+        with path.open("rb") as file:
+            start = file.read(16)
+        if start and not is_model(start):
+            raise InputError(f"{name} exists and is not a model; choose another name, or remove it first")
+
+
 def say(line: str = "", *, wrap: bool = False) -> None:
     """One line of a result. Control codes in users' text are spelled out, not obeyed."""
     line = _safe(line)

@@ -169,13 +169,16 @@ def _check_known(
 
     if not asked:
         return
-    unknown = Ids.encode(known)[0].numbers(asked) < 0
+    ids = Ids.encode(known)[0]
+    unknown = ids.numbers(asked) < 0
     if history is not None:
         unknown &= history.users.numbers(asked) < 0
     if unknown.any():
         first = asked[unknown.argmax()]
         if isinstance(first, str) and os.path.isfile(first):
             raise InputError(f"{flag} takes one id; for the file {first}, use {flag}-file")
+        if isinstance(first, str) and "," in first and (ids.numbers(first.split(",")) >= 0).all():
+            raise InputError(f"{flag} takes one id; repeat it for each of {quoted(first)}")
         more = f" (and {unknown.sum() - 1:,} more)" if unknown.sum() > 1 else ""
         _warn(f"{flag} {quoted(first)}{more} is not in the model; {outcome}")
 
