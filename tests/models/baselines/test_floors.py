@@ -38,3 +38,10 @@ def test_random_is_uniform_over_the_scale(sample):
     model = Random().fit(sample.ratings)
     counts, _ = np.histogram(model.predict(sample.ratings.pairs()), 8, (model.scale_.low, model.scale_.high))
     np.testing.assert_allclose(counts, counts.mean(), rtol=0.1)
+
+
+def test_a_new_item_gets_the_users_own_mean_and_a_new_user_the_items():
+    # "picky" rates only good films, as everyone does: no bias, but a high mean.
+    crowd = [(user, film, 5 if film < 20 else 1) for user in range(50) for film in range(40)]
+    model = Biases().fit([*crowd, *(("picky", film, 5) for film in range(20))])
+    assert model.predict([("picky", "new"), ("new", 39)]) == pytest.approx([4.82, 1.08], abs=0.01)

@@ -100,10 +100,8 @@ def appeal(data: Training, prediction: NDArray[np.floating[Any]]) -> Floats:
 def reasons_from_biases(call: Call[Any], user: int, item: int, value: float) -> Reasons:
     """`value` as the biases, and whatever the model adds to them."""
     biases = call.biases
-    terms = {
-        "how this user rates": float(biases.user[user]) if user >= 0 else 0.0,
-        "how this item is rated": float(biases.item[item]) if item >= 0 else 0.0,
-    }
+    of_user, of_item = biases.terms(np.array([user], np.int32), np.array([item], np.int32))
+    terms = {"how this user rates": float(of_user[0]), "how this item is rated": float(of_item[0])}
     remainder = value - biases.mean - sum(terms.values())
     if abs(remainder) > 1e-6 * call.data.scale.span:
         terms["the model's own estimate"] = remainder

@@ -127,7 +127,7 @@ class NeighbourModel(Model[State]):
 
 def scores_from(table: Floats, call: Call[Any], users: Numbers) -> Floats:
     """Ranking scores from estimates for users × all items, where the fallback answers for a NaN."""
-    fallback = (call.biases.mean + call.biases.user[users, None]) + call.biases.item
+    fallback = call.biases.of(users[:, None], np.arange(call.data.n_items, dtype=np.int32))
     return appeal(call.data, np.where(np.isnan(table), fallback, table))
 
 
