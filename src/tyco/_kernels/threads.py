@@ -3,7 +3,7 @@
 import math
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -51,7 +51,7 @@ class Run:
         skip = -room.__array_interface__["data"][0] % 64 // 4
         return room[skip : skip + self.threads * width].reshape(self.threads, width)
 
-    def slabs(self, rows: int | NDArray[Any], nanoseconds: float) -> Iterator[Slab]:
+    def slabs(self, rows: int | NDArray[Any], nanoseconds: float) -> Iterable[Slab]:
         """Cut rows into slabs of about 100 ms.
 
         `rows` is their count, or the running total of their work (CSR offsets, say);
@@ -59,16 +59,18 @@ class Run:
         """
         count, work = (rows, rows) if isinstance(rows, int) else (len(rows) - 1, int(rows[-1]))
         threads = self.threads_for(work * nanoseconds)
-        share = max(1, int(SLAB_NANOSECONDS * threads / max(nanoseconds, 1e-3)))
-        start = 0
-        while start < count:
-            if isinstance(rows, int) or work <= share:
-                stop = start + share if work > share else count
-            else:
-                stop = int(np.searchsorted(rows, rows[start] + share))
-            stop = min(count, max(stop, start + threads))
-            yield Slab(start, stop, threads)
-            start = stop
+        if work * nanoseconds <= SLAB_NANOSECONDS * threads:
+            return [Slab(0, count, threads)] if count else []
+        return _cut(rows, count, max(1, int(SLAB_NANOSECONDS * threads / nanoseconds)), threads)
+
+
+def _cut(rows: int | NDArray[Any], count: int, share: int, threads: int) -> Iterator[Slab]:
+    start = 0
+    while start < count:
+        stop = start + share if isinstance(rows, int) else int(np.searchsorted(rows, rows[start] + share))
+        stop = min(count, max(stop, start + threads))
+        yield Slab(start, stop, threads)
+        start = stop
 
 
 def usable_cores() -> int:
@@ -113,7 +115,6 @@ if hasattr(os, "register_at_fork"):
 
 @cache
 def _blas() -> Any:
-    import scipy.linalg  # noqa: F401 (loads SciPy's own BLAS, so that it is limited too)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")

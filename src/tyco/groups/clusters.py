@@ -53,7 +53,7 @@ def weighted_means(points: Points, weights: Floats, run: Run) -> Floats:
     return np.ascontiguousarray(sums / np.maximum(weights.sum(axis=0), 1e-30)[:, None], np.float32)
 
 
-def spread_out(points: Points, k: int, run: Run, random: np.random.Generator) -> Floats:
+def spread_out(points: Points, k: int, run: Run, random: "np.random.Generator") -> Floats:
     """Up to `k` distinct points, chosen as k-means++ chooses them."""
     chosen = [_dense_row(points, int(random.integers(len(points))))]
     nearest = np.full(len(points), np.inf)
@@ -67,7 +67,7 @@ def spread_out(points: Points, k: int, run: Run, random: np.random.Generator) ->
     return np.concatenate(chosen)
 
 
-def sample_of(points: Points, random: np.random.Generator) -> Points:
+def sample_of(points: Points, random: "np.random.Generator") -> Points:
     if len(points) <= SAMPLE:
         return points
     rows = np.sort(random.choice(len(points), SAMPLE, replace=False))

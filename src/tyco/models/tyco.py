@@ -15,7 +15,6 @@ from tyco.data.table import Table
 from tyco.errors import InputError
 from tyco.groups.grouping import Grouping, name_groups, typical_groups
 from tyco.groups.item_groups import GROUPINGS, MOST_GROUPS, TYPICALITIES, ItemGroups
-from tyco.groups.properties import Encoder
 from tyco.groups.typicality import unit_rows, user_typicality
 from tyco.models.contract.biases import Biases
 from tyco.models.contract.model import Model, read_only
@@ -331,7 +330,6 @@ def _askers(call: Call[TyCoState]) -> Askers:
 
 def _describes_rated_items(data: Training) -> bool:
     """Whether there is content for most of the ratings. Groups of the few would say little of a user."""
-    if data.catalogue is None or not data.catalogue.has_content:
+    if data.properties is None:
         return False
-    has_properties = Encoder.fit(data.catalogue).encode(data.catalogue).counts > 0
-    return bool(2 * data.by_item.counts[has_properties].sum() >= data.n_ratings)
+    return bool(2 * data.by_item.counts[data.properties.counts > 0].sum() >= data.n_ratings)

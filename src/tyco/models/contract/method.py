@@ -11,7 +11,6 @@ from tyco._kernels.threads import Run
 from tyco.arrays import Doubles, Floats, Numbers
 from tyco.data.rows import Rows
 from tyco.groups.grouping import Grouping
-from tyco.groups.properties import Encoder
 from tyco.models.contract.estimator import Estimator
 from tyco.models.contract.options import whole
 from tyco.models.contract.records import Call, Change, Estimate, Queries, Reasons, State
@@ -78,8 +77,7 @@ class Method(Estimator, ABC, Generic[State]):
     def _item_similarity(self, call: Call[State], item: int) -> Floats:
         """An item's similarity to every item: by who rated it, else by its content."""
         data = call.data
-        if data.by_item.counts[item] == 0 and data.catalogue is not None and data.catalogue.has_content:
-            properties = Encoder.fit(data.catalogue).encode(data.catalogue)
+        if data.by_item.counts[item] == 0 and (properties := data.properties) is not None:
             return properties.times(properties.take(np.array([item])).to_dense()[0], call.run)
         return _rating_cosines(call, data.by_item, *data.by_item.row(item))
 
@@ -104,7 +102,7 @@ def reasons_from_biases(call: Call[Any], user: int, item: int, value: float) -> 
     terms = {"how this user rates": float(of_user[0]), "how this item is rated": float(of_item[0])}
     remainder = value - biases.mean - sum(terms.values())
     if abs(remainder) > 1e-6 * call.data.scale.span:
-        terms["the model's own estimate"] = remainder
+        terms["the model's own estimate" if min(user, item) >= 0 else "being new to the model"] = remainder
     return Reasons("the average rating", biases.mean, terms)
 
 

@@ -46,6 +46,8 @@ def same(first: Any, second: Any) -> bool:
 def unpack(tree: Any, hint: Any, arrays: Arrays, sizes: dict[str, int]) -> Any:
     """Rebuild a `hint` from its tree, checking types, and named axes against `sizes`."""
     origin, parts = get_origin(hint) or hint, get_args(hint)
+    if hasattr(origin, "__value__"):  # a `type` alias, as NDArray is from Python 3.12 on
+        return unpack(tree, origin.__value__[parts] if parts else origin.__value__, arrays, sizes)
     if origin is Annotated:
         value = unpack(tree, parts[0], arrays, sizes)
         if value is not None:

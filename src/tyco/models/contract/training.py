@@ -14,6 +14,7 @@ from tyco.data.ratings import Ratings
 from tyco.data.rows import Rows, tally
 from tyco.data.scale import Scale
 from tyco.errors import InputError
+from tyco.groups.properties import Encoder
 from tyco.models.contract.records import Queries
 
 
@@ -83,6 +84,13 @@ class Training:
     def popularity(self) -> Longs:
         """How many users rated or saw each item."""
         return self.by_item.counts + tally(self.seen_only.index, self.n_items)
+
+    @cached_property
+    def properties(self) -> Rows | None:
+        """Each item's content as a unit vector; None if there is no content."""
+        if self.catalogue is None or not self.catalogue.has_content:
+            return None
+        return Encoder.fit(self.catalogue).encode(self.catalogue)
 
     def titles(self, items: Numbers) -> NDArray[np.object_]:
         """Each item's title, or "" where it has none."""
