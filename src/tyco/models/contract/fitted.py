@@ -115,7 +115,7 @@ class Fitted(Generic[State]):
                 some = Queries(user[known], item[known], None if time is None else time[known])
                 value[known], support[known] = self.method._estimate(call, some)
         from_model = np.isfinite(value)
-        if not from_model.all():
+        if np.count_nonzero(from_model) < len(value):
             gaps = np.flatnonzero(~from_model)
             value[gaps], support[gaps] = call.biases.of(user[gaps], item[gaps]), 0
         return Answers(value, support, from_model)

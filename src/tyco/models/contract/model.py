@@ -282,7 +282,7 @@ def _if_given(convert: Any, value: Any) -> Any:
 
 def _encoded(raw: Any) -> tuple[Ids, Numbers]:
     ids, numbers = Ids.encode(raw)
-    if len(numbers) and numbers.min() < 0:
+    if np.count_nonzero(numbers < 0):
         raise InputError(f"id number {numbers.argmin() + 1} of those given is empty")
     return ids, numbers
 

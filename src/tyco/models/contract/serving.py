@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tyco._kernels import ranking
 from tyco._kernels.threads import Run
-from tyco.arrays import Doubles, Flags, Floats, Numbers
+from tyco.arrays import Doubles, Flags, Floats, Longs, Numbers
 from tyco.data.ids import Ids
 from tyco.data.ratings import Pairs
 from tyco.models.contract.fitted import Audience, Fitted, sources
@@ -54,55 +54,51 @@ def recommendations(
     n = min(filters.n, fitted.data.n_items if filters.allowed is None else int(filters.allowed.sum()))
     advice = "Ask for fewer items, or for fewer users at a time."
     within_budget(f"{n:,} items for {len(asked):,} users", n * len(asked) * RESULT_BYTES, advice=advice)
+    filters = Filters(n, filters.allowed, filters.exclude_seen)
     audiences = fitted.audiences(users, history, run)
     if len(audiences) == 1:
-        item, score, prediction = _lists(fitted, audiences[0], asked, filters._replace(n=n))
-    else:
-        item, score, prediction = (np.empty((len(asked), n), kind) for kind in (np.int32, np.float32, float))
-        for audience in audiences:
-            rows = audience.members[asked]  # type: ignore[index]
-            item[rows], score[rows], prediction[rows] = _lists(
-                fitted, audience, asked[rows], filters._replace(n=n)
-            )
-    filled = item >= 0
-    row, place = filled.nonzero()
-    return {
-        "user": asked[row],
-        "item": item[filled],
-        "rank": place + 1,
-        "score": score[filled].astype(np.float64),
-        "prediction": prediction[filled],
-    }
+        row, columns = _lists(fitted, audiences[0], asked, filters)
+        return {"user": asked[row], **columns}
+    rows, parts = [], []
+    for audience in audiences:
+        served = np.flatnonzero(audience.members[asked])  # type: ignore[index]
+        row, columns = _lists(fitted, audience, asked[served], filters)
+        rows.append(served[row])
+        parts.append({"user": asked[served[row]], **columns})
+    order = np.concatenate(rows).argsort(kind="stable")
+    return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
 
 
 def _lists(
     fitted: Fitted[Any], audience: Audience, asked: Numbers, filters: Filters
-) -> tuple[Numbers, Floats, Doubles]:
-    """Items, scores and predictions, each users × n; a short list ends in items of -1."""
+) -> tuple[Longs, Columns]:
+    """Each listed item's place in `asked`, and its other columns."""
     call, n_items = audience.call, fitted.data.n_items
     asker = audience.asker[asked]
     item, score = np.empty((len(asker), filters.n), np.int32), np.empty((len(asker), filters.n), np.float32)
+    struck = [seen for seen in (call.rated, audience.seen_only) if filters.exclude_seen and len(seen.index)]
     step = max(call.run.threads, SCORES_AT_ONCE // n_items)
     for start in tracked(range(0, len(asker), step), "Ranking"):
         block = slice(start, start + step)
         scores = _scores(fitted, audience, asker[block])
-        if filters.exclude_seen:
-            for seen in (call.rated, audience.seen_only):
-                ranking.strike(scores, asker[block], seen.offsets, seen.index)
+        for seen in struck:
+            ranking.strike(scores, asker[block], seen.offsets, seen.index)
         for slab in call.run.slabs(len(scores), n_items / 2 + 100 * filters.n):
             ranking.top(scores, filters.allowed, item[block], score[block], *slab)
 
-    filled = item >= 0
-    prediction = np.empty(item.shape)
-    answers = fitted.answer(call, Queries(asker[filled.nonzero()[0]], item[filled]))
-    prediction[filled] = fitted.clipped(answers.unclipped)
-    return item, score, prediction
+    filled = item >= 0  # a short list ends in -1
+    (row, place), listed = filled.nonzero(), item[filled]
+    return row, {
+        "item": listed,
+        "rank": place + 1,
+        "score": score[filled].astype(np.float64),
+        "prediction": fitted.clipped(fitted.answer(call, Queries(asker[row], listed)).unclipped),
+    }
 
 
 def _scores(fitted: Fitted[Any], audience: Audience, asker: Numbers) -> Floats:
-    call = audience.call
-    has_ratings = (asker >= 0) & (call.rated.counts[asker] > 0)
-    if has_ratings.all():
+    has_ratings = (asker >= 0) & (audience.call.rated.counts[asker] > 0)
+    if np.count_nonzero(has_ratings) == len(asker):
         return _ranked(fitted, audience, asker)
     scores = np.tile(fitted.stranger_scores, (len(asker), 1))
     if has_ratings.any():
@@ -112,11 +108,9 @@ def _scores(fitted: Fitted[Any], audience: Audience, asker: Numbers) -> Floats:
 
 def _ranked(fitted: Fitted[Any], audience: Audience, asker: Numbers) -> Floats:
     scores = np.ascontiguousarray(fitted.method._rank(audience.call, asker), np.float32)
-    if scores.shape != (
-        len(asker),
-        fitted.data.n_items,
-    ):  # the kernels trust this, and any subclass may supply it
-        raise ValueError(f"_rank gave shape {scores.shape}, not {(len(asker), fitted.data.n_items)}")
+    shape = len(asker), fitted.data.n_items
+    if scores.shape != shape:  # the kernels trust this, and any subclass may supply it
+        raise ValueError(f"_rank gave shape {scores.shape}, not {shape}")
     return scores
 
 
