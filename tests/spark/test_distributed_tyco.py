@@ -7,6 +7,7 @@ import tyco.spark
 from tests.spark.agreement import assert_same_answers
 from tyco import DataWarning, InputError, TyCo
 from tyco.data.ratings import as_ratings
+from tyco.spark.shards import BYTES_A_ROW, Shards, partition_keys
 
 USERS, ITEMS = [*range(1, 60), 9999], [*range(1, 200, 3), 9999]
 
@@ -34,6 +35,17 @@ def test_answers_equal_one_machines(spark, sample, ratings, partitions, options,
     details = assert_same_answers(spark, model, local, USERS, ITEMS, deny=ITEMS[:20])
     assert {"model", "item_mean", "user_mean", "global_mean"} <= set(details["source"])
     tyco.spark.release(model)
+
+
+def test_blocks_longer_than_a_row_survive_a_shuffle(spark):
+    def blocks(stretch):
+        return [
+            (part, np.random.default_rng([part, stretch.partition]).random(BYTES_A_ROW)) for part in (0, 1)
+        ]
+
+    shards = Shards.read(spark.range(0, 2, 1, 2), partition_keys(spark, 2), blocks).shuffled()
+    expected = [sum(np.random.default_rng([part, k]).random(BYTES_A_ROW) for k in (0, 1)) for part in (0, 1)]
+    np.testing.assert_array_equal(shards.collect(lambda _, arrays: sum(arrays)), expected)
 
 
 def test_untidy_rows_are_read_as_on_one_machine(spark, tmp_path):

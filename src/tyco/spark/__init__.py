@@ -25,7 +25,7 @@ from tyco.spark.spread import SpreadTraining
 
 __all__ = ["fit", "predict", "recommend", "release"]
 
-RATINGS_A_PARTITION = 2_500_000  # blocks of 20 MB, which a small heap can cache and shuffle
+RATINGS_A_PARTITION = 2_500_000  # 20 MB: little memory for a task, yet enough work to repay starting it
 MOST_PARTITIONS = 10_000
 
 

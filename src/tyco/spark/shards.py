@@ -1,4 +1,4 @@
-"""Map and reduce on DataFrames whose rows are whole blocks of arrays.
+"""Map and reduce on DataFrames whose rows carry pickled blocks of arrays.
 
 Spark spends far longer on a row than a kernel does, so rows reach Python once and then travel in blocks.
 """
@@ -21,6 +21,7 @@ from tyco.data.ids import Ids
 from tyco.errors import InputError
 
 ROWS_AT_ONCE = 1_000_000  # Spark's batches of 10,000 are too small for kernels that work item by item
+BYTES_A_ROW = 1 << 17  # Spark copies a row several times on its heap, so long ones exhaust it
 
 Addressed = Iterable[tuple[int, Any]]
 """Blocks, each with the number of the part that it is for."""
@@ -68,8 +69,8 @@ class Shards:
 
     def collect(self, function: Callable[[int, list[Any]], Any]) -> list[Any]:
         """One result for each part that has blocks, in order, on the driver."""
-        results = self.map(lambda part, blocks: [(part, function(part, blocks))]).frame.collect()
-        return [_opened(row.block) for row in sorted(results, key=lambda row: row.part)]
+        results = self.map(lambda part, blocks: [(part, function(part, blocks))]).frame.toArrow()
+        return [result for _, (result,) in sorted(_unpacked(results.to_batches()).items())]
 
     def to_frame(self, function: Callable[[int, list[Any]], Iterable[pa.Table]], schema: Any) -> DataFrame:
         """Ordinary rows again."""
@@ -128,36 +129,47 @@ def stretches(batches: Iterable[pa.RecordBatch]) -> Iterator[Stretch]:
 def _mapped(
     frame: DataFrame, keys: list[int], function: Callable[[Iterable[pa.RecordBatch]], Addressed]
 ) -> DataFrame:
-    def packed(part: int, block: Any) -> pa.RecordBatch:
-        return pa.record_batch(
-            {"key": [keys[part]], "part": [part], "block": [pickle.dumps(block, protocol=5)]}
-        )
-
-    def blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def rows(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         try:
-            yield from (packed(part, block) for part, block in function(batches))
+            for part, block in function(batches):
+                yield from _packed(block, part, keys[part])
         except InputError as error:  # it travels on as a block, to be raised on the driver as itself
-            yield packed(0, error)
+            yield from _packed(error, 0, keys[0])
 
-    return frame.mapInArrow(blocks, "key long, part long, block binary")
+    return frame.mapInArrow(rows, "key long, part long, block string, start long, bytes binary")
 
 
 def _by_part(
     function: Callable[[int, list[Any]], Iterable[Any]],
 ) -> Callable[[Iterable[pa.RecordBatch]], Iterator[Any]]:
     def each_part(batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
-        blocks: dict[int, list[Any]] = {}
-        for batch in batches:
-            for part, block in zip(batch["part"].to_pylist(), batch["block"], strict=True):
-                blocks.setdefault(part, []).append(_opened(block.as_buffer()))
+        blocks = _unpacked(batches)
         for part in list(blocks):
             yield from function(part, blocks.pop(part))
 
     return each_part
 
 
-def _opened(block: Any) -> Any:
-    value = pickle.loads(block)
-    if isinstance(value, InputError):
-        raise value
-    return value
+def _packed(block: Any, part: int, key: int) -> Iterator[pa.RecordBatch]:
+    name, pickled = uuid4().hex, pickle.dumps(block, protocol=5)
+    for start in range(0, len(pickled), BYTES_A_ROW):
+        some = pickled[start : start + BYTES_A_ROW]
+        yield pa.record_batch(
+            {"key": [key], "part": [part], "block": [name], "start": [start], "bytes": [some]}
+        )
+
+
+def _unpacked(batches: Iterable[pa.RecordBatch]) -> dict[int, list[Any]]:
+    """Each part's blocks, from rows in any order."""
+    rows: dict[tuple[int, str], dict[int, pa.Buffer]] = {}
+    for batch in batches:
+        labels = (batch[name].to_pylist() for name in ("part", "block", "start"))
+        for part, name, start, some in zip(*labels, batch["bytes"], strict=True):
+            rows.setdefault((part, name), {})[start] = some.as_buffer()
+    blocks: dict[int, list[Any]] = {}
+    for part, name in list(rows):
+        block = pickle.loads(b"".join(some for _, some in sorted(rows.pop((part, name)).items())))
+        if isinstance(block, InputError):
+            raise block
+        blocks.setdefault(part, []).append(block)
+    return blocks
