@@ -4,7 +4,7 @@ X[user, item] holds each rating's `interest`. Item i's vector is row place[i]; i
 the last row, which is zero.
 """
 
-from cython.parallel cimport prange
+from cython.parallel cimport prange, threadid
 from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, int64_t
 
@@ -99,26 +99,48 @@ def profiles(
             )
 
 
-cdef void weigh_row(
-    const float* affinity, const int32_t* place, const float* floor, float slope, float* taste, int64_t items,
+cdef void set_chance(
+    const float* affinity, const int32_t* place, const float* floor, float* chance, int64_t items,
 ) noexcept nogil:
     cdef int64_t item
-    cdef float x
-    for item in range(items):  # a loop of its own, so that it vectorises
-        x = slope * taste[item]
-        taste[item] = <float>0.5 + <float>0.5 * x / sqrtf(<float>1 + x * x)
     for item in range(items):
-        taste[item] *= floor[item] + max(affinity[place[item]], <float>0)
+        chance[item] = floor[item] + max(affinity[place[item]], <float>0)
+
+
+cdef inline void add_links(
+    float amount, const int32_t* near, const float* link, int64_t count, float* chance,
+) noexcept nogil:
+    cdef int64_t place
+    for place in range(count):
+        chance[near[place]] += amount * link[place]
+
+
+cdef void times_liking(const float* chance, float slope, float* taste, int64_t items) noexcept nogil:
+    cdef int64_t item
+    cdef float x
+    for item in range(items):
+        x = slope * taste[item]
+        taste[item] = chance[item] * (<float>0.5 + <float>0.5 * x / sqrtf(<float>1 + x * x))
 
 
 def weigh(
-    const float[:, ::1] affinity, const int32_t[::1] place, const float[::1] floor, float slope,
-    float[:, ::1] taste, int64_t start, int64_t stop, int threads,
+    const int64_t[::1] offsets, const int32_t[::1] index, const float[::1] value, float mean, float slope,
+    const int32_t[::1] place, const int32_t[::1] users, const float[:, ::1] affinity, const float[::1] floor,
+    const int32_t[:, ::1] near, const float[:, ::1] link, float liking_slope,
+    float[:, ::1] taste, float[:, ::1] scratch,
+    int64_t start, int64_t stop, int threads,
 ):
-    """taste[r, i] ← (floor[i] + max(affinity[r, place[i]], 0)) · (1 + x / √(1 + x²)) / 2.
+    """taste[r, i] ← chance · (1 + x / √(1 + x²)) / 2, with x = liking_slope · taste[r, i].
 
-    x is slope · taste[r, i]. The second factor has a logistic curve's shape and needs no exponential.
+    chance = floor[i] + max(affinity[r, place[i]], 0) + Σ X[users[r], j] · link[j, k], over near[j, k] = i.
+    The second factor has a logistic curve's shape and needs no exponential. `scratch` is [threads, items].
     """
-    cdef int64_t row
-    for row in prange(start, stop, nogil=True, num_threads=threads, schedule="static"):
-        weigh_row(&affinity[row, 0], &place[0], &floor[0], slope, &taste[row, 0], taste.shape[1])
+    cdef int64_t row, item, entry
+    cdef float* chance
+    for row in prange(start, stop, nogil=True, num_threads=threads, schedule="dynamic", chunksize=4):
+        chance = &scratch[threadid(), 0]
+        set_chance(&affinity[row, 0], &place[0], &floor[0], chance, taste.shape[1])
+        for entry in range(offsets[users[row]], offsets[users[row] + 1]):
+            item = index[entry]
+            add_links(interest(value[entry], mean, slope), &near[item, 0], &link[item, 0], link.shape[1], chance)
+        times_liking(chance, liking_slope, &taste[row, 0], taste.shape[1])

@@ -47,6 +47,16 @@ static inline float lanes_sum(lanes a) {
     return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
 }
 
+/* to[0..3] += slope · x + step */
+static inline void lanes_add_four(float *to, const float *slope, float x, const float *step) {
+#ifdef __AVX2__
+    __m128 more = _mm_fmadd_ps(_mm_loadu_ps(slope), _mm_set1_ps(x), _mm_loadu_ps(step));
+    _mm_storeu_ps(to, _mm_add_ps(_mm_loadu_ps(to), more));
+#else
+    for (int l = 0; l < 4; l++) to[l] += slope[l] * x + step[l];
+#endif
+}
+
 #ifdef _MSC_VER
 #define prefetch(address) ((void)(address))
 #else

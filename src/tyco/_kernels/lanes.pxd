@@ -15,4 +15,14 @@ cdef extern from "lanes.h" nogil:
     lanes if_ne "lanes_if_ne" (lanes a, lanes b, lanes x)  # x where a ≠ b, else 0
     bint any_ge "lanes_any_ge" (lanes a, lanes b)
     float total "lanes_sum" (lanes a)
+    void add_four "lanes_add_four" (float* to, const float* slope, float x, const float* step)
     void prefetch(const void* address)
+
+
+cdef inline float dot(const float* a, const float* b, Py_ssize_t width) noexcept nogil:
+    """Over the whole lanes of `width`."""
+    cdef lanes sums = fill(0)
+    cdef Py_ssize_t block
+    for block in range(width >> 3):
+        sums = fma(load(a + 8 * block), load(b + 8 * block), sums)
+    return total(sums)

@@ -9,7 +9,7 @@ from cython.parallel cimport prange, threadid
 from libc.stdint cimport int32_t, int64_t
 
 from tyco._kernels.best cimport Best, offer, sort_descending
-from tyco._kernels.lanes cimport fill, fma, lanes, load, total
+from tyco._kernels.lanes cimport add_four, fill, fma, lanes, load, total
 
 cdef enum:
     SCALES = 8  # of time, one in each lane
@@ -82,14 +82,16 @@ cdef void sum_near(const float* board, const int32_t* near, const float* weight,
 
 cdef void sum_recent(
     const Fit* fit, const double* times, int64_t user, int64_t item, double time, const float* board,
-    const float* squared_scales, float shrink, float* out,
+    const float* scales, float shrink, float* out,
 ) noexcept nogil:
     cdef float weighted[SCALES]
     cdef float summed[SCALES]
+    cdef float squared_scales[SCALES]
     cdef float gap, weight, own
     cdef int64_t entry, lane
     for lane in range(SCALES):
         weighted[lane], summed[lane] = 0, shrink
+        squared_scales[lane] = scales[lane] * scales[lane]
     for entry in range(fit.offsets[user], fit.offsets[user + 1]):
         gap = <float>(times[entry] - time)
         if gap == gap and fit.index[entry] != item:
@@ -106,7 +108,7 @@ def own_ratings(
     const int64_t[::1] offsets, const int32_t[::1] index, const float[::1] value, float centre, float deviation,
     const float[:, ::1] user_mean, const float[:, ::1] item_mean,
     const int32_t[:, ::1] near, const float[:, ::1] near_weight,
-    const double[::1] times, const float[::1] squared_scales, float time_shrink,
+    const double[::1] times, const float[::1] scales, float time_shrink,
     const int64_t[::1] order, const int32_t[::1] user, const int32_t[::1] item, const double[::1] time,
     float[:, ::1] out, float[:, ::1] out_recent, float[:, ::1] boards,
     int64_t start, int64_t stop, int threads,
@@ -140,26 +142,34 @@ def own_ratings(
             if i >= 0:
                 sum_near(board, &near[i, 0], &near_weight[i, 0], k, &out[q, 1])
             if timed and u >= 0:
-                sum_recent(&fit, &times[0], u, i, time[q], board, &squared_scales[0], time_shrink, &out_recent[q, 0])
+                sum_recent(&fit, &times[0], u, i, time[q], board, &scales[0], time_shrink, &out_recent[q, 0])
         lay_out(&fit, shown, board, True)
+
+
+cdef struct Tally:  # over the common raters of two items
+    float product
+    float raters
+    float company
+    float last_company  # outlives the clearing of the other three
 
 
 cdef struct Pairing:
     const float* direction
     const float* rarity
+    const float* user_weight
     int64_t size
     float damping
     float agreement
     float alignment
 
 
-cdef inline void consider(const Pairing* p, int64_t item, int64_t other, float* board, Best* best) noexcept nogil:
-    cdef float both = board[2 * other + 1], overlap, lift
+cdef inline void consider(const Pairing* p, int64_t item, int64_t other, Tally* tally, Best* best) noexcept nogil:
+    cdef float both = tally.raters, overlap, lift
     if both == 0:
         return
     overlap = both * p.rarity[item] * p.rarity[other]
-    lift = 1 + p.agreement * board[2 * other] / (both + p.damping)
-    board[2 * other], board[2 * other + 1] = 0, 0
+    lift = 1 + p.agreement * tally.product / (both + p.damping)
+    tally[0] = Tally(0, 0, 0, tally.company * (both - 1) / both)
     if other == item or (best.size == best.room and overlap * fourth(lift + p.alignment) < best.score[0]):
         return
     lift += p.alignment * dot(p.direction + item * p.size, p.direction + other * p.size, p.size)
@@ -171,47 +181,61 @@ cdef inline float fourth(float x) noexcept nogil:
     return x * x
 
 
-cdef void find_nearest(
-    const Fit* users, const Fit* items, const Pairing* p, int64_t item, int64_t n_items, float* board, Best best,
+cdef inline void add_rater(
+    float own, float weight, const int32_t* item, const float* value, int64_t count, Tally* board,
 ) noexcept nogil:
-    cdef int64_t rater, entry, other, visited = 0
-    cdef float own
+    cdef float[4] slope = [own, 0, 0, 0]
+    cdef float[4] step = [0, 1, weight, 0]
+    cdef int64_t entry
+    for entry in range(count):
+        add_four(&board[item[entry]].product, slope, value[entry], step)
+
+
+cdef void find_nearest(
+    const Fit* users, const Fit* items, const Pairing* p, int64_t item, int64_t n_items, Tally* board, Best best,
+    float* company,
+) noexcept nogil:
+    cdef int64_t rater, user, entry, other, first, count, visited = 0
     for rater in range(items.offsets[item], items.offsets[item + 1]):
-        own = items.value[rater]
-        visited += users.offsets[items.index[rater] + 1] - users.offsets[items.index[rater]]
-        for entry in range(users.offsets[items.index[rater]], users.offsets[items.index[rater] + 1]):
-            other = users.index[entry]
-            board[2 * other] += own * users.value[entry]
-            board[2 * other + 1] += 1
+        user = items.index[rater]
+        first, count = users.offsets[user], users.offsets[user + 1] - users.offsets[user]
+        add_rater(items.value[rater], p.user_weight[user], users.index + first, users.value + first, count, board)
+        visited += count
     if visited > n_items:
         for other in range(n_items):
-            consider(p, item, other, board, &best)
+            consider(p, item, other, board + other, &best)
     else:
         for rater in range(items.offsets[item], items.offsets[item + 1]):
             for entry in range(users.offsets[items.index[rater]], users.offsets[items.index[rater] + 1]):
-                consider(p, item, users.index[entry], board, &best)
+                consider(p, item, users.index[entry], board + users.index[entry], &best)
     sort_descending(&best)
+    for entry in range(best.size):
+        company[entry] = board[best.index[entry]].last_company
 
 
 def nearest_items(
     const int64_t[::1] user_offsets, const int32_t[::1] user_index, const float[::1] user_value,
     const int64_t[::1] item_offsets, const int32_t[::1] item_index, const float[::1] item_value,
     const float[:, ::1] direction, const float[::1] rarity, float damping, float agreement, float alignment,
-    const int32_t[::1] item, int32_t[:, ::1] near, float[:, ::1] closeness, float[:, ::1] boards,
+    const float[::1] user_weight, const int32_t[::1] item,
+    int32_t[:, ::1] near, float[:, ::1] closeness, float[:, ::1] company, float[:, ::1] boards,
     int64_t start, int64_t stop, int threads,
 ):
     """For each listed item i, the closest items j that share a rater, descending. Both sparse matrices hold residuals.
 
     closeness = n · rarity[i] · rarity[j] · (1 + agreement · Σ eᵢ eⱼ / (n + damping) + alignment · cosine)₊⁴,
-    over their n common raters, with the cosine of their unit `direction`s. `boards` is as for `own_ratings`.
+    over their n common raters, with the cosine of their unit `direction`s.
+    company = (n − 1) · their mean user_weight. `boards` is [threads, 4 × items], all zeros at the first call.
     """
     cdef Fit users, items
     users.offsets, users.index, users.value = &user_offsets[0], &user_index[0], &user_value[0]
     items.offsets, items.index, items.value = &item_offsets[0], &item_index[0], &item_value[0]
-    cdef Pairing p = Pairing(&direction[0, 0], &rarity[0], direction.shape[1], damping, agreement, alignment)
+    cdef Pairing p = Pairing(
+        &direction[0, 0], &rarity[0], &user_weight[0], direction.shape[1], damping, agreement, alignment
+    )
     cdef int64_t row
     for row in prange(start, stop, nogil=True, num_threads=threads, schedule="dynamic", chunksize=8):
         find_nearest(
-            &users, &items, &p, item[row], rarity.shape[0], &boards[threadid(), 0],
-            Best(&closeness[row, 0], &near[row, 0], 0, near.shape[1]),
+            &users, &items, &p, item[row], rarity.shape[0], <Tally*>&boards[threadid(), 0],
+            Best(&closeness[row, 0], &near[row, 0], 0, near.shape[1]), &company[row, 0],
         )

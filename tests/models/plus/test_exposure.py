@@ -31,7 +31,16 @@ def training(rows, items=None):
 
 
 def chances(model, data):
-    return model.chance(data.by_user, np.arange(data.n_users, dtype=np.int32), ONE)
+    """Without links. At a taste of 0 the chance of liking is a half."""
+    users, taste = np.arange(data.n_users, dtype=np.int32), np.zeros(data.by_user.shape, np.float32)
+    no_links = (np.zeros((data.n_items, 0), kind) for kind in (np.int32, np.float32))
+    return 2 * model.scores(data.by_user, users, taste, *no_links, ONE)
+
+
+def interest(data):
+    stars = data.by_user.to_dense()
+    standard = (stars - data.mean) / data.deviation
+    return (stars > 0) * np.clip(1 + exposure.INTEREST_PER_DEVIATION * standard, 0.25, 2)
 
 
 def revised(before, after, changed):
@@ -44,8 +53,7 @@ def revised(before, after, changed):
 def dense_chances(data):
     """The module's formula, by a full eigendecomposition."""
     rated = data.by_user.with_values(np.ones(data.n_ratings)).to_dense().astype(float)
-    standard = (data.by_user.to_dense() - data.mean) / data.deviation
-    x = rated * np.clip(1 + exposure.INTEREST_PER_DEVIATION * standard, 0.25, 2)
+    x = interest(data)
     root = (rated.sum(0) + exposure.ITEM_PRIOR) ** (-exposure.ITEM_DAMPING / 2)
     damped = (rated.sum(1, keepdims=True) + 1) ** (-exposure.USER_DAMPING / 2) * x * root
     row, column = (np.average(energy, weights=energy) for energy in ((damped**2).sum(1), (damped**2).sum(0)))
@@ -64,9 +72,15 @@ def test_chances_and_scores_follow_the_formula(simd, threads, monkeypatch):
     model, expected = Exposure.fit(data, Run(threads), 0), dense_chances(data)
     np.testing.assert_allclose(chances(model, data), expected, atol=2e-3)
 
-    taste = np.random.default_rng(0).standard_normal(expected.shape, np.float32)
+    random = np.random.default_rng(0)
+    taste = random.standard_normal(expected.shape, np.float32)
+    near = random.integers(data.n_items, size=(data.n_items, 7), dtype=np.int32)
+    link, links = random.random((data.n_items, 3), np.float32), np.zeros((data.n_items,) * 2)
+    np.add.at(links, (np.arange(data.n_items)[:, None], near[:, :3]), link)
+    expected += interest(data) @ links
     x = exposure.LIKING_SLOPE * taste
-    scores = model.scores(data.by_user, np.arange(data.n_users, dtype=np.int32), taste, Run(threads))
+    users = np.arange(data.n_users, dtype=np.int32)
+    scores = model.scores(data.by_user, users, taste, near, link, Run(threads))
     np.testing.assert_allclose(scores, expected * (1 + x / np.sqrt(1 + x * x)) / 2, atol=2e-3)
 
 

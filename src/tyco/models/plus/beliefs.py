@@ -37,6 +37,13 @@ class Beliefs:
     def take(self, rows: NDArray[Any]) -> "Beliefs":
         return Beliefs(*(array[rows] for array in self.arrays))
 
+    def take_with_newcomer(self, rows: NDArray[Any]) -> "Beliefs":
+        """`rows`, then the last row, which stands for number -1."""
+        return self.take(np.pad(rows, (0, 1), constant_values=-1))
+
+    def followed_by_last_of(self, other: "Beliefs") -> "Beliefs":
+        return Beliefs(*(np.concatenate([a, b[-1:]]) for a, b in zip(self.arrays, other.arrays, strict=True)))
+
     def write(self, rows: NDArray[Any], newer: "Beliefs") -> None:
         """Only for beliefs that no fitted model holds yet."""
         for array, values in zip(self.arrays, newer.arrays, strict=True):
@@ -58,8 +65,13 @@ class Solution(NamedTuple):
     beliefs: Beliefs
     error: Floats
     """Each row's expected squared error, weighted by the other side's precisions."""
-    covariance: Doubles
-    """Summed over the rows that have ratings."""
+    lower_sums: Floats
+    """tasks × size × size: lower triangles that add up to that of `covariance`."""
+
+    def covariance(self) -> Doubles:
+        """Summed over the rows that have ratings."""
+        lower = self.lower_sums.sum(axis=0).astype(np.float64)
+        return lower + np.tril(lower, -1).T
 
 
 def solve(
@@ -76,7 +88,7 @@ def solve(
     """The posterior of each row of `rated`, given the other side's and ignoring the `hidden` entries."""
     n, size = prior_mean.shape
     rows_a_task = 8 * min(max(n // 512, 1), 32)
-    bounds = np.append(np.arange(0, n, rows_a_task), n)
+    bounds = np.minimum(np.arange(0, n + rows_a_task, rows_a_task), n)
     work = rated.offsets[bounds] + 2 * size * bounds  # an inverse costs about as much as 2 · size ratings
     mean, variance, coupling = (np.empty((n, size), np.float32) for _ in range(3))
     error, sums = np.empty(n, np.float32), np.zeros((len(bounds) - 1, size * size), np.float32)
@@ -86,10 +98,7 @@ def solve(
     scratch = run.scratch(posterior.scratch_size(size))
     for slab in run.slabs(work, size / 2):
         posterior.solve(*ratings, *other.arrays, doubt, *prior, *results, rows_a_task, scratch, *slab)
-    lower = sums.sum(axis=0).reshape(size, size).astype(np.float64)
-    covariance = lower + lower.T
-    covariance.flat[:: size + 1] /= 2
-    return Solution(Beliefs(mean, variance, coupling, precision), error, covariance)
+    return Solution(Beliefs(mean, variance, coupling, precision), error, sums.reshape(-1, size, size))
 
 
 def residuals(rated: Rows, units: Units, row_mean: Floats, column_mean: Floats, run: Run) -> Rows:

@@ -1,6 +1,7 @@
 """How much each term counts, learned on held-out training ratings. All values are in standard units."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,7 +14,8 @@ SHRINKS = (12.0, 3.0, 50.0)
 USER_SHRINK = 10.0
 # What is believed before the held-out ratings speak, for: 1, taste, taste², taste³, similar items.
 EXPECTED = np.array([0, 0, -0.012, -0.003, 0.8])
-LEEWAY = np.array([0.008, 0.03, 0.01, 0.008, 0.3])
+# How far from that they may be: on usual data, and where taste has gone astray, as on ratings that are all noise.
+LEEWAYS = np.array([[0.008, 0.03, 0.01, 0.008, 0.3], [0.05, 0.5, 0.2, 0.05, 0.5]])
 TIME_LEEWAY = 0.25
 WORTH_ITS_COST = 0.001  # the share of the squared error that TyCo's term must remove, beyond luck, to be run
 
@@ -24,7 +26,7 @@ class Blend:
     """A cubic added to taste. Ratings crowd at the ends of a scale, which a linear model cannot know."""
     low: float
     high: float
-    """The scale's ends, past which the cubic is not trusted."""
+    """The range of held-out tastes within the scale, past which the cubic is not trusted."""
     item_weight: float
     item_shrink: float
     time_weights: Annotated[Floats, "time_scale"]
@@ -33,17 +35,15 @@ class Blend:
     @classmethod
     def fit(cls, sums: Sums, truth: Doubles, low: float, high: float) -> "Blend":
         taste = sums.taste.astype(np.float64)
+        if len(taste):
+            low, high = np.clip([taste.min(), taste.max()], low, high).tolist()
         powers = np.vander(np.clip(taste, low, high), 4, increasing=True)
         noise = max(float(np.square(truth - taste).sum()) / max(len(truth), 1), 1e-3)
         fits = []
         for shrink in SHRINKS:
             design = np.column_stack([powers, sums.weighted / (sums.weight + shrink)])
-            gaps = truth - taste - design @ EXPECTED
-            weights = EXPECTED + np.linalg.solve(
-                design.T @ design + np.diag(noise / LEEWAY**2), design.T @ gaps
-            )
-            fits.append((truth - taste - design @ weights, weights, shrink))
-        errors, weights, shrink = min(fits, key=lambda fit: float(fit[0] @ fit[0]))
+            fits += [(_ridge(design, truth - taste, leeway, noise), shrink) for leeway in LEEWAYS]
+        (_, weights, errors), shrink = min(fits, key=lambda fit: fit[0][0])
         # Times explain only what the rest leaves, so a pair without one loses nothing.
         time_weights = np.zeros(len(TIME_SCALES))
         if sums.recent is not None:
@@ -59,9 +59,13 @@ class Blend:
         return replace(self, user_weight=along / energy if pays else 0.0)
 
     def bent(self, taste: NDArray[Any]) -> Doubles:
-        inside = np.minimum(np.maximum(taste, self.low, dtype=np.float64), self.high)
-        constant, linear, square, cube = self.bend
-        return constant + inside * (linear + inside * (square + inside * cube))
+        return np.interp(taste, *self._curve)
+
+    @cached_property
+    def _curve(self) -> tuple[Doubles, Doubles]:
+        """One look-up is quicker than clipping and a cubic, which counts when only ten pairs are asked for."""
+        knots = np.linspace(self.low, self.high, 33)
+        return knots, np.polyval(self.bend[::-1], knots).astype(np.float64)
 
     def value(self, sums: Sums) -> Doubles:
         value = (
@@ -76,6 +80,16 @@ class Blend:
     def check(self) -> None:
         if len(self.bend) != 4 or len(self.time_weights) != len(TIME_SCALES) or not self.item_shrink > 0:
             raise ValueError("its weights are inconsistent")
+
+
+def _ridge(design: Doubles, target: Doubles, leeway: Doubles, noise: float) -> tuple[float, Doubles, Doubles]:
+    """-2 × the log evidence for this design and leeway, the weights, and the errors that they leave."""
+    gaps, scaled = target - design @ EXPECTED, design * leeway
+    precision = scaled.T @ scaled / noise + np.eye(len(leeway))
+    moves = np.linalg.solve(precision, scaled.T @ gaps / noise)
+    errors = gaps - scaled @ moves
+    surprise = errors @ errors / noise + moves @ moves + np.linalg.slogdet(precision)[1]
+    return float(surprise), EXPECTED + leeway * moves, errors
 
 
 def _non_negative_ridge(design: Floats, target: Doubles, penalty: float) -> Doubles:

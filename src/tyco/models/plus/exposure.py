@@ -4,10 +4,11 @@ With X the users × items matrix of interest (1 for an average rating, more for 
 diagonal weights that damp busy users and popular items,
 
     G = √W Xᵀ U X √W without its diagonal ≈ V diag(strength) Vᵀ
-    chance(user) = max(x_user √W V diag(gain) Vᵀ / √W, 0) + floor
+    chance(user) = max(x_user √W V diag(gain) Vᵀ / √W, 0) + x_user · links + floor
 
 The diagonal goes because an item says nothing useful about itself. A component's gain rises from 0 to 1
 as its strength passes what chance alone would give, so the data decides how many components count.
+Links hold what the components miss between an item and its nearest few: series, and small niches.
 """
 
 from dataclasses import dataclass, replace
@@ -28,15 +29,16 @@ from tyco.models.plus.tiles import Tiles
 
 MOST_FLOATS = 1 << 23  # 32 MiB of vectors; they go to the most-rated items
 BAND = 32  # the columns that a thread takes at a time
-ROUNDS = 3
+ROUNDS, QUICK_ROUNDS = 5, 2
 REFRESH_GROWTH = 1.25
 
 # Chosen on validation cuts of the training ratings of four data sets, the same for all.
-INTEREST_PER_DEVIATION = 0.2
-USER_DAMPING, ITEM_DAMPING, ITEM_PRIOR = 0.66, 0.9, 16
-HALF_GAIN, LEAST_GAIN = 0.75, 0.04
-POPULARITY_SHARE = 0.5
+INTEREST_PER_DEVIATION = 0.15
+USER_DAMPING, ITEM_DAMPING, ITEM_PRIOR = 0.8, 0.9, 16
+HALF_GAIN, LEAST_GAIN = 0.7, 0.15
+POPULARITY_SHARE = 1.0
 LIKING_SLOPE = 0.8
+LINK_GAIN, LINK_MARGIN = 4.0, 1.1
 
 
 class Interest(NamedTuple):
@@ -71,14 +73,15 @@ class Exposure:
 
     @classmethod
     def fit(cls, data: Training, run: Run, seed: int, *, quick: bool = False) -> "Exposure":
-        width = 4 * BAND if data.n_ratings > 400_000 and not quick else 2 * BAND
+        width = 2 * BAND << (0 if quick else (data.n_ratings > 400_000) + (data.n_ratings > 8_000_000))
+        rounds = QUICK_ROUNDS if quick else ROUNDS
         head = np.argsort(-data.by_item.counts, kind="stable")[: MOST_FLOATS // width]
         place = np.full(data.n_items, len(head), np.int32)
         place[head] = np.arange(len(head))
-        raters = np.append(data.by_item.counts[head], 0).astype(np.float32)
+        raters = np.pad(data.by_item.counts[head], (0, 1)).astype(np.float32)
         mean, slope = data.mean, INTEREST_PER_DEVIATION / data.deviation
         interest = _interest(data.by_user, mean, slope, place)
-        vectors, strength, gain = _components(interest, raters, width, run, seed)
+        vectors, strength, gain = _components(interest, raters, width, rounds, run, seed)
         _fill_from_content(vectors, raters, place, head[raters[:-1] == 0], data, run)
         floor = _floor(data)
         return cls(
@@ -102,30 +105,35 @@ class Exposure:
         _fill_from_content(vectors, raters, place, placed[counts[placed] == 0], data, run)
         return replace(self, place=place, vectors=vectors, raters=raters, floor=_floor(data))
 
-    def chance(self, rated: Rows, users: Numbers, run: Run) -> Floats:
-        """For rows `users` of `rated`, a positive number in proportion to the chance of rating each item."""
-        return np.maximum(self._affinity(rated, users, run)[:, self.place], 0) + self.floor
+    def links(self, items: Numbers, near: Numbers, company: Floats, counts: Longs, run: Run) -> Floats:
+        """How much more often each of `items` shares raters with its `near` items than the components say.
 
-    def scores(self, rated: Rows, users: Numbers, taste: Floats, run: Run) -> Floats:
+        `company` holds those cells of Xᵀ U X, less one rater: a single one in common means nothing.
+        """
+        offsets = np.arange(len(items) + 1) * near.shape[1]
+        pairs = Rows(offsets, self.place[near.ravel()], company.ravel(), len(self.vectors))
+        explained = pairs.dots(self.vectors[self.place[items]] * self.strength, self.vectors, run)
+        excess = np.maximum(company - LINK_MARGIN * np.maximum(explained.reshape(near.shape), 0), 0)
+        return excess * (LINK_GAIN * _damped(counts[items]))[:, None]
+
+    def scores(
+        self, rated: Rows, users: Numbers, taste: Floats, near: Numbers, link: Floats, run: Run
+    ) -> Floats:
         """Chance of rating × chance of liking, written over `taste`, the predictions in standard units."""
-        if taste.shape != (len(users), len(self.place)):
-            raise ValueError(f"taste has shape {taste.shape}, not {(len(users), len(self.place))}")
-        affinity = self._affinity(rated, users, run)
-        for slab in run.slabs(len(users), len(self.place)):
-            exposure.weigh(affinity, self.place, self.floor, LIKING_SLOPE, taste, *slab)
+        n_items, width = len(self.place), len(self.gain)
+        interest = _interest(rated, self.mean, self.slope, self.place)
+        profiles, usual = np.zeros((len(users), width), np.float32), len(rated.value) / len(rated)
+        for slab in run.slabs(len(users), usual * width / 16):
+            exposure.profiles(*interest, self._weight, users, self.vectors, profiles, *slab)
+        chances = self._tiles.products(profiles, run), self.floor, near, link
+        scratch = np.empty((run.threads, n_items + 16), np.float32)  # the spare keeps threads' lines apart
+        for slab in run.slabs(len(users), n_items + usual * link.shape[1]):
+            exposure.weigh(*interest, users, *chances, LIKING_SLOPE, taste, scratch, *slab)
         return taste
 
     def check(self) -> None:
         if self.place.view(np.uint32).max() >= len(self.vectors) or len(self.gain) % 8 or not len(self.gain):
             raise ValueError("its vectors of who rates what are inconsistent")
-
-    def _affinity(self, rated: Rows, users: Numbers, run: Run) -> Floats:
-        profiles = np.zeros((len(users), len(self.gain)), np.float32)
-        interest = _interest(rated, self.mean, self.slope, self.place)
-        for slab in run.slabs(len(users), len(rated.value) / max(len(rated), 1) * len(self.gain) / 16):
-            exposure.profiles(*interest, self._weight, users, self.vectors, profiles, *slab)
-        profiles *= self.gain
-        return self._tiles.products(profiles, run)
 
     @cached_property
     def _weight(self) -> Floats:
@@ -133,7 +141,7 @@ class Exposure:
 
     @cached_property
     def _tiles(self) -> Tiles:
-        return Tiles.of(self.vectors)
+        return Tiles.of(self.vectors * self.gain)
 
     def _with_room_for(self, data: Training, change: Change) -> tuple[Numbers, Floats, Floats]:
         """Copies of `place`, `vectors` and `raters`, with rows for new items while the budget lasts."""
@@ -155,12 +163,18 @@ def _interest(rated: Rows, mean: float, slope: float, place: Numbers) -> Interes
     return Interest(rated.offsets, rated.index, rated.value, mean, slope, place)
 
 
-def _user_weight(interest: Interest) -> Floats:
-    return (np.diff(interest.offsets) + 1).astype(np.float32) ** np.float32(-USER_DAMPING)
+def user_weight(offsets: Longs) -> Floats:
+    """U, for the rows at these offsets."""
+    return (np.diff(offsets) + 1).astype(np.float32) ** np.float32(-USER_DAMPING)
+
+
+def _damped(raters: NDArray[Any]) -> Floats:
+    return (raters + ITEM_PRIOR).astype(np.float32) ** np.float32(-ITEM_DAMPING)
 
 
 def _item_weight(raters: Floats) -> Floats:
-    weight = (raters + np.float32(ITEM_PRIOR)) ** np.float32(-ITEM_DAMPING)
+    """W, by place."""
+    weight = _damped(raters)
     weight[-1] = 0
     return weight
 
@@ -175,14 +189,14 @@ def _co_rated(interest: Interest, users: Numbers, columns: Floats, run: Run) -> 
     size, width = columns.shape
     padded = np.pad(columns, ((0, 0), (0, -width % BAND))) if width % BAND else columns
     source = np.ascontiguousarray(padded.reshape(size, -1, BAND).transpose(1, 0, 2))
-    target, weight = np.zeros_like(source), _user_weight(interest)
+    target, weight = np.zeros_like(source), user_weight(interest.offsets)
     for slab in run.slabs(offsets_of(np.diff(interest.offsets)[users]), 4 * len(source)):
         exposure.co_rated(*interest, weight, users, source, target, *slab)
     return target.transpose(1, 0, 2).reshape(size, -1)[:, :width]
 
 
 def _components(
-    interest: Interest, raters: Floats, width: int, run: Run, seed: int
+    interest: Interest, raters: Floats, width: int, rounds: int, run: Run, seed: int
 ) -> tuple[Floats, Floats, Floats]:
     """Vectors, strengths and gains, by subspace iteration on G."""
     users = np.arange(len(interest.offsets) - 1, dtype=np.int32)
@@ -195,7 +209,7 @@ def _components(
 
     basis = np.random.default_rng(seed).random((len(raters), width), np.float32) - np.float32(0.5)
     basis *= np.sqrt(diagonal)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         basis = tall_svd(times_g(basis))[0]
     image = times_g(basis)
     strength, turn = np.linalg.eigh((basis.T @ image).astype(np.float64))
@@ -218,9 +232,9 @@ def _diagonal_and_noise(interest: Interest, item_weight: Floats) -> tuple[Floats
     A random matrix's largest singular value is near the sum of a typical row's and column's lengths.
     """
     of_user, of_item = np.zeros(len(interest.offsets) - 1), np.zeros(len(item_weight))
-    user_weight = _user_weight(interest)
+    weights = user_weight(interest.offsets), item_weight
     for start, stop, _ in SERIAL.slabs(interest.offsets, 3):
-        exposure.energies(*interest, user_weight, item_weight, of_user, of_item, start, stop)
+        exposure.energies(*interest, *weights, of_user, of_item, start, stop)
     row, column = (float(np.square(energy).sum() / energy.sum()) for energy in (of_user, of_item))
     return of_item.astype(np.float32)[:, None], (row**0.5 + column**0.5) ** 2 - column
 

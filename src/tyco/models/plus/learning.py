@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tyco._kernels.threads import Run
-from tyco.arrays import Bytes, Floats, Longs, Numbers
+from tyco.arrays import Bytes, Flags, Floats, Longs, Numbers
 from tyco.data.catalogue import Catalogue
 from tyco.data.rows import Rows, tally
 from tyco.models.contract.training import Training
@@ -40,9 +40,7 @@ class _Half:
         self.rated, self.counts, self.noise = rated, rated.counts, noise
         self.hidden: Bytes | None = None
         self.content = Content.fit(catalogue, len(rated), run, seed)
-        self.regression = Regression(
-            rated, transposed, self.content.vectors, plan.components, plan.size, run, seed
-        )
+        self.regression = Regression(rated, transposed, self.content.vectors, plan, run, seed)
         zeros = np.zeros((len(rated), plan.size), np.float32)
         self.beliefs = Beliefs(zeros, zeros, zeros, np.full(len(rated), 1 / noise.level, np.float32))
 
@@ -82,11 +80,8 @@ class _Half:
 class Learner:
     def __init__(self, data: Training, plan: Plan, run: Run, seed: int) -> None:
         self._plan, self._run, self._units = plan, run, Units(data.mean, data.deviation)
-        fixed = 1 if plan.learns_noise else 1e6
-        user_noise, item_noise = (
-            Noise(FIRST_NOISE, USER_NOISE_STRENGTH * fixed),
-            Noise(1.0, ITEM_NOISE_STRENGTH * fixed),
-        )
+        user_noise = Noise(FIRST_NOISE, USER_NOISE_STRENGTH)
+        item_noise = Noise(1.0, ITEM_NOISE_STRENGTH)
         self._users = _Half(data.by_user, data.by_item, data.attributes, user_noise, plan, run, seed)
         self._items = _Half(data.by_item, data.by_user, data.catalogue, item_noise, plan, run, seed)
         self._items.beliefs = replace(
@@ -121,7 +116,7 @@ class Learner:
         return Taste(*self._units, self._plan.doubt, users, items, metric)
 
 
-def _shares(counts: Longs) -> Floats:
+def _shares(counts: Longs | Flags) -> Floats:
     return (counts / counts.sum()).astype(np.float32)
 
 

@@ -19,7 +19,7 @@ from tyco.models.contract.training import Training
 from tyco.models.plus.exposure import Exposure
 from tyco.models.plus.plan import Plan
 from tyco.models.plus.reasons import reasons
-from tyco.models.plus.state import TyCoPlusState, learn, predicted, typicality_of
+from tyco.models.plus.state import TyCoPlusState, estimate, learn, typicality_of
 from tyco.models.plus.uncertainty import clues
 
 REFIT_GROWTH = 2  # priors learned from under half of the ratings are no longer good enough
@@ -75,10 +75,7 @@ class TyCoPlus(Model[TyCoPlusState]):
         return learn(data, plan, int(self.n_groups), exposure, run, seed)
 
     def _estimate(self, call: Call[TyCoPlusState], queries: Queries) -> Estimate:
-        user, item, _ = queries
-        support = call.rated.counts[user] * (user >= 0) + call.data.by_item.counts[item] * (item >= 0)
-        taste = call.state.taste
-        return Estimate(taste.centre + taste.deviation * predicted(call, queries), support)
+        return estimate(call, queries)
 
     def _fold_in(self, call: Call[TyCoPlusState]) -> TyCoPlusState:
         return replace(call.state, taste=call.state.taste.folded(call.rated, call.stored, call.run))
@@ -93,8 +90,9 @@ class TyCoPlus(Model[TyCoPlusState]):
         return state.revised(before, data, change, run)
 
     def _rank(self, call: Call[TyCoPlusState], users: Numbers) -> Floats:
-        taste = call.state.taste.of_all_items(call.own.taste.users.beliefs.mean[users], call.run)
-        return call.state.exposure.scores(call.rated, users, taste, call.run)
+        state, lists = call.state, call.state.neighbours
+        taste = state.taste.of_all_items(call.own.taste.users.beliefs.mean.take(users, axis=0), call.run)
+        return state.exposure.scores(call.rated, users, taste, lists.item, lists.link, call.run)
 
     def _details(
         self, call: Call[TyCoPlusState], queries: Queries, prediction: Doubles
@@ -103,7 +101,8 @@ class TyCoPlus(Model[TyCoPlusState]):
         for start in range(0, max(len(prediction), 1), DETAILS_AT_ONCE):
             part = slice(start, start + DETAILS_AT_ONCE)
             value = (prediction[part] - taste.centre) / taste.deviation
-            known = clues(taste, queries.user[part], queries.item[part], value)
+            pairs = Queries(queries.user[part], queries.item[part])
+            known = clues(taste, call.rated, call.data.by_item, pairs, value)
             parts.append(call.state.uncertainty.columns(known, prediction[part], call.data.scale))
         return {name: np.concatenate([columns[name] for columns in parts]) for name in parts[0]}
 

@@ -34,4 +34,4 @@ def content_correction(rated: Rows, user: Numbers, item: Numbers, taste: Taste, 
             weighted + (liked * target).sum(axis=1),
             weight + np.abs((seen * target).sum(axis=1)),
         )
-    return items.newcomers.novelty * weighted / (weight + SHRINK)
+    return (weighted / (weight + SHRINK)).astype(np.float32)

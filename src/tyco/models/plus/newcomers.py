@@ -13,7 +13,7 @@ from tyco.arrays import Floats, Longs
 from tyco.models.plus.beliefs import Beliefs
 from tyco.models.plus.content import mapped
 
-EVEN_ODDS = 0.01  # where rows rated once hold this share of ratings, an unrated row is as likely new as obscure
+NEW_SHARE = 0.015  # of future ratings, the share assumed to be of rows that did not exist yet
 PENALTY = 3.0
 
 
@@ -24,29 +24,22 @@ class Newcomers:
     usual_vector: Floats
     variance: Annotated[Floats, "taste"]
     precision: float
-    novelty: float
-    """The chance that a row with no ratings is new, and not just obscure."""
 
     @classmethod
     def fit(cls, beliefs: Beliefs, counts: Longs, vectors: Floats) -> "Newcomers":
         # Good-Turing: rows never rated will draw about as many ratings as those rated once have.
         once = (counts == 1) / counts.sum()
-        novelty = 1 / (1 + (once.sum() / EVEN_ODDS) ** 2)
-        weight = novelty * counts / counts.sum() + (1 - novelty) * once / max(once.sum(), 1e-30)
-        weight = weight.astype(np.float32)
+        weight = (NEW_SHARE * counts / counts.sum() + once).astype(np.float32)
         weight /= weight.sum()
         usual, usual_vector = weight @ beliefs.mean, weight @ vectors
         centred = vectors - usual_vector
         weighted = centred * weight[:, None]
-        penalty = (
-            PENALTY * np.square(weight).sum() * np.eye(vectors.shape[1])
-        )  # Σ weight² = 1 / effective rows
+        effective_rows = 1 / np.square(weight).sum()
+        penalty = PENALTY / effective_rows * np.eye(vectors.shape[1])
         slopes = np.linalg.solve(weighted.T @ centred + penalty, weighted.T @ beliefs.mean)
         of_content = np.vstack([slopes, usual - usual_vector @ slopes]).astype(np.float32)
         variance = weight @ (np.square(beliefs.mean - usual - centred @ of_content[:-1]) + beliefs.variance)
-        return cls(
-            of_content, usual_vector, variance, float(1 / (weight @ (1 / beliefs.precision))), float(novelty)
-        )
+        return cls(of_content, usual_vector, variance, float(1 / (weight @ (1 / beliefs.precision))))
 
     def beliefs(self, vectors: Floats) -> Beliefs:
         """For newcomers with these content vectors."""

@@ -15,11 +15,11 @@ from tyco.data.rows import Rows
 from tyco.groups.spectrum import leading_components
 from tyco.models.plus.beliefs import Solution
 from tyco.models.plus.content import mapped
+from tyco.models.plus.plan import Plan
 
 # Chosen on validation cuts of the training ratings of four data sets, the same for all.
 ROW_DAMPING = 0.33  # a row's features are a sum over what it rated, divided by its count to this power
 COLUMN_DAMPING = 0.25
-PENALTY = 0.6
 CONTENT_PENALTY = 1.0
 COUNT_WEIGHT = 0.2
 FIRST_VARIANCE = 0.15
@@ -48,8 +48,9 @@ class Regression:
     """A `Prior` while it is being learned. Its design's columns: components, log count, content, constant."""
 
     def __init__(
-        self, rated: Rows, transposed: Rows, vectors: Floats, components: int, size: int, run: Run, seed: int
-    ):
+        self, rated: Rows, transposed: Rows, vectors: Floats, plan: Plan, run: Run, seed: int
+    ) -> None:
+        components, size = plan.components, plan.size
         self.active = np.flatnonzero(rated.counts)
         frequency, self._basis = _frequency_features(rated, transposed, components, run, seed)
         log_count = np.log(rated.counts[self.active])
@@ -61,7 +62,7 @@ class Regression:
         self.design[self.active, -1] = 1
         self._content = slice(components + 1, self.design.shape[1] - 1)
         self._gram = _products(self.design, self.design)
-        self._penalty = np.full(len(self._gram), PENALTY)
+        self._penalty = np.full(len(self._gram), plan.penalty)
         self._penalty[self._content], self._penalty[-1] = CONTENT_PENALTY, 0.01
         self._inverse = np.linalg.inv(self._gram + np.diag(self._penalty))
         self._coefficients = np.zeros((len(self._gram), size))
@@ -70,13 +71,13 @@ class Regression:
         self.precision = np.eye(size, dtype=np.float32) / np.float32(FIRST_VARIANCE)
 
     def step(self, solution: Solution) -> None:
-        """Refit to the latest posteriors. Rows without ratings have zeros for features and mean, so count for nothing."""
+        """Refit to the latest posteriors. Unrated rows have zeros for features and mean, so add nothing."""
         mean, size = solution.beliefs.mean, len(self.precision)
         best = self._inverse @ _products(self.design, mean)
         self._coefficients += (STRIDE if self._steps else 1) * (best - self._coefficients)
         self.mean = self.design @ self._coefficients.astype(np.float32)
         gaps = mean - self.mean
-        scatter = _products(gaps, gaps) + solution.covariance
+        scatter = _products(gaps, gaps) + solution.covariance()
         scatter += self._coefficients.T @ (self._penalty[:, None] * self._coefficients)
         scatter.flat[:: size + 1] += STEADYING_ROWS * FIRST_VARIANCE / 3
         self.precision = np.linalg.inv(scatter / (len(self.active) + STEADYING_ROWS)).astype(np.float32)

@@ -72,7 +72,7 @@ class Side:
             content = content.of(catalogue, len(was), run)
         if len(other_was) != len(prior.pull):
             prior = replace(prior, pull=carried(prior.pull, other_was, prior.pull.mean(axis=0)))
-        return replace(self, beliefs=self.beliefs.take(np.append(was, -1)), prior=prior, content=content)
+        return replace(self, beliefs=self.beliefs.take_with_newcomer(was), prior=prior, content=content)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,17 +100,14 @@ class Taste:
 
     def of_all_items(self, user_means: Floats, run: Run) -> Floats:
         """users × items, in standard units."""
-        left = user_means.copy()
-        left[:, 0] = 1
-        products = self._tiles.products(left, run)
-        products += user_means[:, :1]
-        return products
+        left = np.ones((len(user_means), len(self.metric) + 1), np.float32)
+        left[:, :-1] = user_means
+        return self._tiles.products(left, run)
 
     def folded(self, rated: Rows, stored: Numbers, run: Run) -> "Taste":
         """With the rows of `rated` for users; `stored` is each one's number here, or -1."""
-        beliefs = self.users.beliefs.take(np.append(stored, -1))
-        solved = self._solved(self.users, self.items, rated, stored, 2, run)
-        beliefs.write(np.arange(len(stored)), solved)
+        solved = self._solved(self.users, self.items, rated, stored, run)
+        beliefs = solved.followed_by_last_of(self.users.beliefs)
         return replace(self, users=replace(self.users, beliefs=beliefs))
 
     def revised(self, before: Training, data: Training, change: Change, stale: Numbers, run: Run) -> "Taste":
@@ -122,7 +119,7 @@ class Taste:
         items.beliefs.write(new, items.newcomers.beliefs(items.vectors(new)))
 
         def solve_again(side: Side, other: Side, rated: Rows, rows: Numbers) -> None:
-            side.beliefs.write(rows, self._solved(side, other, rated.take(rows), rows, 1, run))
+            side.beliefs.write(rows, self._solved(side, other, rated.take(rows), rows, run))
 
         solve_again(users, items, data.by_user, change.users)
         solve_again(items, users, data.by_item, stale)
@@ -133,21 +130,22 @@ class Taste:
         )
         return replace(self, users=users, items=items)
 
-    def _solved(self, side: Side, other: Side, rated: Rows, rows: Numbers, passes: int, run: Run) -> Beliefs:
+    def _solved(self, side: Side, other: Side, rated: Rows, rows: Numbers, run: Run) -> Beliefs:
         """Fresh beliefs for `rows` of `side`, whose ratings are `rated`."""
         vectors, precision = side.vectors(rows), side.beliefs.precision[rows]
         prior = side.prior.mean(rated, vectors, run), side.prior.precision
-        for _ in range(passes):
-            beliefs, error, _sum = solve(rated, self.units, other.beliefs, self.doubt, *prior, precision, run)
-            precision = side.noise.precision(error, rated.counts)
-        beliefs = replace(beliefs, precision=precision)
-        if len(unrated := np.flatnonzero(rated.counts == 0)):
+        beliefs, error, _ = solve(rated, self.units, other.beliefs, self.doubt, *prior, precision, run)
+        beliefs.precision[:] = side.noise.precision(error, rated.counts)
+        if not rated.counts.all():
+            unrated = np.flatnonzero(rated.counts == 0)
             beliefs.write(unrated, side.newcomers.beliefs(vectors[unrated]))
         return beliefs
 
     @cached_property
     def _tiles(self) -> Tiles:
-        return Tiles.of(self.items.beliefs.mean[:-1])
+        """Rows of (1, factors, bias), to meet the users' (bias, factors, 1)."""
+        mean = self.items.beliefs.mean[:-1]
+        return Tiles.of(np.hstack([np.ones_like(mean[:, :1]), mean[:, 1:], mean[:, :1]]))
 
     def check(self) -> None:
         size = len(self.metric)

@@ -4,26 +4,28 @@ Both are learned on held-out training ratings, so nothing is assumed of the scal
 """
 
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Annotated
 
 import numpy as np
 
-from tyco.arrays import Doubles, Floats, Numbers
+from tyco.arrays import Doubles, Floats
+from tyco.data.rows import Rows
 from tyco.data.scale import Scale
+from tyco.models.contract.records import Queries
 from tyco.models.plus.taste import Taste
 
 MOST_LEVELS = 101  # ratings with more distinct values than this count as continuous
 CHANCES = np.concatenate([[0.0002, 0.001, 0.003], np.linspace(0.01, 0.99, 99), [0.997, 0.999, 0.9998]])
 LOW, MEDIAN, HIGH = np.searchsorted(CHANCES, np.array([0.1, 0.5, 0.9]) - 1e-9)
 # What is believed before the held-out ratings speak, for each of `clues`.
-EXPECTED = np.array([0, 1, 1, 1, 0, 0.0])
-LEEWAY = np.array([1, 0.3, 0.3, 0.3, 0.3, 0.2])
+EXPECTED = np.array([0, 1, 1, 1, 0, 0, 0.1, 0.1])
+LEEWAY = np.array([1, 0.3, 0.3, 0.3, 0.3, 0.2, 0.3, 0.3])
 GAUSSIAN_RATINGS = 50  # the normal shape counts for this many held-out ratings
 
 
-def clues(taste: Taste, user: Numbers, item: Numbers, value: Doubles) -> Doubles:
-    """queries × 6: what the log of the variance is linear in. `value` is the prediction in standard units."""
+def clues(taste: Taste, rated: Rows, by_item: Rows, pairs: Queries, value: Doubles) -> Doubles:
+    """pairs × 8: what the log of the variance is linear in. `value` is the prediction in standard units."""
+    user, item, _ = pairs
     users, items = taste.users.beliefs.take(user), taste.items.beliefs.take(item)
     users.mean[:, 0] = items.mean[:, 0] = 1
     doubt = users.variance * (np.square(items.mean) + items.variance) + items.variance * np.square(users.mean)
@@ -31,7 +33,8 @@ def clues(taste: Taste, user: Numbers, item: Numbers, value: Doubles) -> Doubles
     level = taste.users.noise.level
     logs = np.log([users.precision * level, items.precision, 1 + doubt.sum(axis=1) / noise])
     bounded = np.clip(value, -2.5, 2.5)
-    return np.column_stack([np.ones(len(value)), -logs[0], -logs[1], logs[2], bounded, np.square(bounded)])
+    unrated = (user < 0) | (rated.counts[user] == 0), (item < 0) | (by_item.counts[item] == 0)
+    return np.column_stack([np.ones(len(value)), *-logs[:2], logs[2], bounded, np.square(bounded), *unrated])
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,8 @@ class Uncertainty:
     @classmethod
     def fit(cls, clues: Doubles, errors: Doubles, noise: float, ratings: Floats) -> "Uncertainty":
         """`errors` are in the ratings' units, as is `noise`, the variance to expect."""
+        from statistics import NormalDist  # only a fit needs it, and loading a model must be quick
+
         expected = EXPECTED.copy()
         expected[0] = np.log(noise)
         weights, stiffness = expected.copy(), np.diag(LEEWAY**-2)
