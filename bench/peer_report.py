@@ -54,9 +54,14 @@ def _print_predicting(set_name, rows):
     for ours, peers, aims in AIMS:
         peer, ratio = _ratio(rows, ours, peers, "seconds")
         if peer:
-            aim = f"{aims[set_name]}×, {verdict(ratio >= aims[set_name])}" if set_name in aims else ""
-            errors = [f"{rows[error][ours] - rows[error][peer]:+.4f}" for error in ("mae", "rmse")]
-            lines[ours, peer] = [ours, peer, f"{figure(ratio)}×", aim, *errors]
+            errors = [rows[error][ours] - rows[error][peer] for error in ("mae", "rmse")]
+            accurate = max(errors) < 0 or not ours.startswith("TyCoPlus")  # it must win on both at once
+            aim = (
+                f"{aims[set_name]}×, {verdict(ratio >= aims[set_name] and accurate)}"
+                if set_name in aims
+                else ""
+            )
+            lines[ours, peer] = [ours, peer, f"{figure(ratio)}×", aim, *(f"{error:+.4f}" for error in errors)]
     if lines:
         header = ["Ours", "Peer", "Times faster", "Aim", "MAE difference", "RMSE difference"]
         print_table(f"{set_name}: ratios of fit + predict", header, lines.values())

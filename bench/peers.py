@@ -2,7 +2,7 @@
 
 Each model runs in its own process on two threads, from the same pandas frames, after a warm-up on a few
 thousand ratings. Its time is the median of up to five runs; none starts after three seconds.
-Every result is saved as it arrives, and replaces only that model's earlier one.
+Results are saved as they arrive. A run replaces all earlier ones, since only a ratio within one run counts.
 """
 
 import argparse
@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-
 import rivals
 from measuring import hardware, isolated, peak_mib, repeated, restart_peak, timed
 from peer_report import draw, print_report
@@ -146,16 +145,13 @@ def main():
 
     names = named(options.models or NAMES) - named(options.skip)
     options.results.parent.mkdir(parents=True, exist_ok=True)
-    saved = pd.read_csv(options.results).to_dict("records") if options.results.exists() else []
-    rows = {(row["set"], row["task"], row["model"]): row for row in saved}
+    rows = []
     for set_name in [] if options.report_only else options.sets:
         for task in options.tasks:
             for row in measure(set_name, task, names):
-                rows[set_name, task, row["model"]] = row
-                pd.DataFrame(rows.values()).to_csv(options.results, index=False)
-    if not rows:
-        parser.error(f"there are no results in {options.results}")
-    results = pd.DataFrame(rows.values())
+                rows.append(row)
+                pd.DataFrame(rows).to_csv(options.results, index=False)
+    results = pd.read_csv(options.results)
     results["seconds"] = results.fit + results.answer
     print_report(results)
     draw(results, options.plot or options.results.with_suffix(".svg"))

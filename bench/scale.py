@@ -9,8 +9,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-
-import tyco
 from measuring import (
     MIB,
     duration,
@@ -23,10 +21,9 @@ from measuring import (
     timed,
     verdict,
 )
+
+import tyco
 from tyco.data.generated import generate_ratings
-from tyco.data.ids import Ids
-from tyco.data.ratings import Ratings
-from tyco.data.scale import Scale
 from tyco.models.registry import model_class
 
 NETFLIX_USERS, NETFLIX_ITEMS, NETFLIX_RATINGS = 480_189, 17_770, 100_000_000
@@ -50,12 +47,9 @@ def write_netflix(folder, share):
 
 def netflix_job(name, folder, n_users):
     """The seconds of each step, the longest wait for Ctrl-C, the file's size and the peak memory."""
-    users, items = (Ids(np.arange(1, size + 1)) for size in (n_users, NETFLIX_ITEMS))
-    ratings = Ratings(
-        users, items, *(np.load(folder / f"{column}.npy") for column in COLUMNS), None, Scale(1, 5)
-    )
-    pairs = {side: np.load(folder / f"held_{side}.npy") + 1 for side in COLUMNS[:2]}
-    asked = np.random.default_rng(0).choice(users.values, min(10_000, n_users), replace=False)
+    ratings = {column: np.load(folder / f"{column}.npy") for column in COLUMNS}
+    pairs = {side: np.load(folder / f"held_{side}.npy") for side in COLUMNS[:2]}
+    asked = np.random.default_rng(0).choice(n_users, min(10_000, n_users), replace=False)
     model, path, steps, waits = model_class(name)(), folder / "model.tyco", {}, []
     for step, call, argument in [
         ("Fit", model.fit, ratings),

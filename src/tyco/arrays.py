@@ -1,4 +1,4 @@
-"""Names for the array types that kernels take and model files hold."""
+"""The array types and widths that kernels take and model files hold."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,3 +10,10 @@ Numbers = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
+
+LANES = 8
+
+
+def whole_lanes(columns: int) -> int:
+    """The least width of whole SIMD lanes that holds this many columns."""
+    return -(-columns // LANES) * LANES

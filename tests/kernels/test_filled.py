@@ -7,7 +7,7 @@ from tyco._kernels.threads import Run
 from tyco.data.rows import Rows
 from tyco.models.knn.batches import Batches
 from tyco.models.knn.filling import Filled
-from tyco.models.knn.similarity import EVERY, NO_FLOOR, nearest, product
+from tyco.models.knn.similarity import EVERY, NO_FLOOR, nearest
 from tyco.models.neighbourhood import Sums
 
 REAL = reference.generated(45, 12, 0.3)
@@ -49,6 +49,6 @@ def test_sums_agree_with_the_reference(trust, simd, threads):
 
 def test_the_product_of_sparse_matrices(simd, threads):
     left, right = reference.as_rows(REAL), reference.as_rows(REAL.T)
-    found = product(left, right, Run(threads))
+    found = left.product(right, Run(threads))
     assert_allclose(found, left.to_dense() @ right.to_dense(), rtol=1e-5)
-    assert_array_equal(found, product(left, right, Run(1)))
+    assert_array_equal(found, left.product(right, Run(1)))

@@ -7,9 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tyco._kernels import ranking
 from tyco._kernels.threads import Run
 from tyco.data.rows import Rows
-from tyco.data.scale import Scale
 from tyco.models.contract.revision import Cells, written
-from tyco.models.tyco import votes
 
 
 @pytest.fixture
@@ -73,7 +71,7 @@ def test_top_matches_a_stable_sort(simd, threads, n):
         )
 
 
-def test_votes_match_numpy(simd, threads, matrix):
-    voters = np.abs(matrix[:, :20].T)
-    ours = votes(Rows.from_dense(voters), Rows.from_dense(matrix), Scale(-1, 3), Run(threads))
-    assert_allclose(ours, voters @ ((matrix - 1) * (matrix != 0)) / 4, atol=1e-4)
+def test_the_sparse_product_counts_from_its_zero(simd, threads, matrix):
+    left = np.abs(matrix[:, :20].T)
+    ours = Rows.from_dense(left).product(Rows.from_dense(matrix), Run(threads), zero=1)
+    assert_allclose(ours, left @ ((matrix - 1) * (matrix != 0)), atol=4e-4)

@@ -9,6 +9,7 @@ import tyco
 from tests.kernels import reference
 from tyco._kernels import prediction
 from tyco.baselines import MostPopular
+from tyco.data.ratings import as_ratings
 
 FILMS = {f"war {n}": ["war"] for n in range(10)} | {f"love {n}": ["romance"] for n in range(10)}
 FANS = [
@@ -91,6 +92,12 @@ def test_a_new_item_joins_the_groups_by_its_content():
     model = tyco.TyCo().fit(FANS, FILMS).update(items={"war new": ["war", "never seen before"]})
     place = model.items_.tolist().index
     assert_array_equal(model.item_typicality_[place("war new")], model.item_typicality_[place("war 0")])
+
+
+def test_lists_do_not_depend_on_unused_parts_of_the_scale(sample):
+    wide = as_ratings(sample.ratings, scale=(0, 20))
+    lists = (tyco.TyCo().fit(ratings, sample.items).recommend().rows() for ratings in (sample.ratings, wide))
+    assert_array_equal(*([row["item"] for row in rows] for rows in lists))
 
 
 def test_ctrl_c_stops_a_long_call_part_way(monkeypatch):

@@ -15,7 +15,7 @@ from libc.math cimport fabs, fabsf, sqrtf
 from libc.stdint cimport int32_t, int64_t, uintptr_t
 from libc.string cimport memset
 
-from tyco._kernels.lanes cimport add, fill, fma, lanes, load, mul, store, total
+from tyco._kernels.lanes cimport add, dot, fill, fma, lanes, load, mul, store, total
 from tyco._kernels.nearest cimport AHEAD, SPARE, Shortlist, Sparse, nearest, sparse
 
 cdef enum:
@@ -196,14 +196,6 @@ cdef void correlate(const float* moments, int64_t count, float* out) noexcept no
         r = r if (spread_x > noise * moments[8 * place + 3]) & (spread_y > noise * moments[8 * place + 4]) else 0
         r = r if fabsf(r) > <float>1e-5 else 0
         out[place] = max(min(r, 1), -1) * (min(shared, least) / least)
-
-
-cdef inline float dot(const float* a, const float* b, int64_t width) noexcept nogil:
-    cdef lanes sums = fill(0)
-    cdef int64_t block
-    for block in range(width >> 3):
-        sums = fma(load(a + 8 * block), load(b + 8 * block), sums)
-    return total(sums)
 
 
 cdef inline float summed(const float* a, int64_t width) noexcept nogil:

@@ -8,7 +8,7 @@ are a row of `lists`.
 from cython.parallel cimport prange, threadid
 from libc.stdint cimport int32_t, int64_t
 
-from tyco._kernels.nearest cimport AHEAD, SPARE, Shortlist, Sparse, nearest, sparse
+from tyco._kernels.nearest cimport SPARE, Shortlist, Sparse, nearest, sparse
 
 
 cdef struct Matrix:
@@ -142,28 +142,3 @@ def keep_nearest(
     cdef int64_t row, n = similarity.shape[1]
     for row in prange(start, stop, nogil=True, num_threads=threads, schedule="static"):
         keep_row(&similarity[row, 0], n, k, floor, shortlist_at(&scratch[threadid(), 0], n))
-
-
-cdef void multiply_row(const Sparse* left, const Sparse* right, int64_t row, float* out) noexcept nogil:
-    cdef int64_t own, entry, end, k
-    cdef int64_t column[AHEAD]
-    cdef float factor
-    for own in range(left.offsets[row], left.offsets[row + 1]):
-        factor = left.value[own]
-        entry, end = right.offsets[left.index[own]], right.offsets[left.index[own] + 1]
-        while entry + AHEAD <= end:
-            for k in range(AHEAD):
-                column[k] = right.index[entry + k]
-            for k in range(AHEAD):
-                out[column[k]] += factor * right.value[entry + k]
-            entry += AHEAD
-        for k in range(entry, end):
-            out[right.index[k]] += factor * right.value[k]
-
-
-def multiply(left, right, float[:, ::1] out, int64_t start, int64_t stop, int threads):
-    """out += left · right, for two sparse matrices."""
-    cdef Sparse a = sparse(left), b = sparse(right)
-    cdef int64_t row
-    for row in prange(start, stop, nogil=True, num_threads=threads, schedule="dynamic", chunksize=4):
-        multiply_row(&a, &b, row, &out[row, 0])

@@ -3,15 +3,7 @@
 from cython.parallel cimport prange
 from libc.stdint cimport int32_t, int64_t
 
-from tyco._kernels.lanes cimport fill, fma, lanes, load, total
-
-
-cdef inline float dot(const float* a, const float* b, int64_t width) noexcept nogil:
-    cdef lanes summed = fill(0)
-    cdef int64_t block
-    for block in range(width // 8):
-        summed = fma(load(a + 8 * block), load(b + 8 * block), summed)
-    return total(summed)
+from tyco._kernels.lanes cimport dot
 
 
 def cells(

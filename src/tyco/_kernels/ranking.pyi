@@ -10,16 +10,3 @@ def top(
     stop: int,
     threads: int,
 ) -> None: ...
-def votes(
-    near_offsets: Longs,
-    near: Numbers,
-    similarity: Floats,
-    offsets: Longs,
-    item: Numbers,
-    rating: Floats,
-    zero: float,
-    scores: Floats,
-    start: int,
-    stop: int,
-    threads: int,
-) -> None: ...

@@ -53,20 +53,3 @@ def top(
         return
     for row in prange(start, stop, nogil=True, num_threads=threads, schedule="static"):
         top_of_row(&scores[row, 0], scores.shape[1], mask, &out_index[row, 0], &out_score[row, 0], out_index.shape[1])
-
-
-def votes(
-    const int64_t[::1] near_offsets, const int32_t[::1] near, const float[::1] similarity,
-    const int64_t[::1] offsets, const int32_t[::1] item, const float[::1] rating, float zero,
-    float[:, ::1] scores, int64_t start, int64_t stop, int threads,
-):
-    """scores[r, i] += Σ similarity · (rating − zero) over row r's neighbours who rated i."""
-    cdef int64_t row, place, entry
-    cdef float weight
-    cdef float* out
-    for row in prange(start, stop, nogil=True, num_threads=threads, schedule="dynamic", chunksize=4):
-        out = &scores[row, 0]
-        for place in range(near_offsets[row], near_offsets[row + 1]):
-            weight = similarity[place]
-            for entry in range(offsets[near[place]], offsets[near[place] + 1]):
-                out[item[entry]] += weight * (rating[entry] - zero)

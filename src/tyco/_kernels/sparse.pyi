@@ -1,3 +1,5 @@
+from typing import Any
+
 from tyco.arrays import Doubles, Floats, Longs, Numbers
 
 def count(key: Numbers, counts: Longs) -> None: ...
@@ -52,3 +54,4 @@ def dots(
     stop: int,
     threads: int,
 ) -> None: ...
+def product(left: Any, right: Any, zero: float, out: Floats, start: int, stop: int, threads: int) -> None: ...

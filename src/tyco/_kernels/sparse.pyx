@@ -3,7 +3,8 @@
 from cython.parallel cimport prange
 from libc.stdint cimport int32_t, int64_t
 
-from tyco._kernels.lanes cimport fill, fma, lanes, load, store, total
+from tyco._kernels.lanes cimport dot, fill, fma, lanes, load, store
+from tyco._kernels.nearest cimport AHEAD, Sparse, sparse
 
 
 def count(const int32_t[::1] key, int64_t[::1] counts):
@@ -134,15 +135,12 @@ def row_sums(
         out[row] = running
 
 
-cdef inline float dot(const float* left, const float* right, int64_t width) noexcept nogil:
-    cdef lanes sums = fill(0)
+cdef inline float ragged_dot(const float* left, const float* right, int64_t width) noexcept nogil:
     cdef float rest = 0
-    cdef int64_t block, column
-    for block in range(width // 8):
-        sums = fma(load(left + 8 * block), load(right + 8 * block), sums)
+    cdef int64_t column
     for column in range(width - width % 8, width):
         rest += left[column] * right[column]
-    return total(sums) + rest
+    return dot(left, right, width) + rest
 
 
 def dots(
@@ -153,4 +151,29 @@ def dots(
     cdef int64_t row, entry
     for row in prange(start, stop, nogil=True, num_threads=threads, schedule="dynamic", chunksize=64):
         for entry in range(offsets[row], offsets[row + 1]):
-            out[entry] = dot(&left[row, 0], &right[index[entry], 0], left.shape[1])
+            out[entry] = ragged_dot(&left[row, 0], &right[index[entry], 0], left.shape[1])
+
+
+cdef void product_row(const Sparse* left, const Sparse* right, float zero, int64_t row, float* out) noexcept nogil:
+    cdef int64_t own, entry, end, k
+    cdef int64_t column[AHEAD]
+    cdef float factor
+    for own in range(left.offsets[row], left.offsets[row + 1]):
+        factor = left.value[own]
+        entry, end = right.offsets[left.index[own]], right.offsets[left.index[own] + 1]
+        while entry + AHEAD <= end:
+            for k in range(AHEAD):
+                column[k] = right.index[entry + k]
+            for k in range(AHEAD):
+                out[column[k]] += factor * (right.value[entry + k] - zero)
+            entry += AHEAD
+        for k in range(entry, end):
+            out[right.index[k]] += factor * (right.value[k] - zero)
+
+
+def product(left, right, float zero, float[:, ::1] out, int64_t start, int64_t stop, int threads):
+    """out += left · right, for two sparse matrices, with the entries of `right` counted from `zero`."""
+    cdef Sparse a = sparse(left), b = sparse(right)
+    cdef int64_t row
+    for row in prange(start, stop, nogil=True, num_threads=threads, schedule="dynamic", chunksize=4):
+        product_row(&a, &b, zero, row, &out[row, 0])

@@ -133,15 +133,11 @@ class Catalogue:
         found = self.ids.renumber(ids) >= 0
         if found.all():
             return
-        rated, listed = ids.subset(~found), self.ids.subset(ids.renumber(self.ids) < 0)
-        for padded, plain, flip in ((rated, listed, 1), (listed, rated, -1)):
-            for text in _zero_padded(padded.texts):
-                if (number := plain.number(text.lstrip("0") or "0")) >= 0:
-                    ours, theirs = (text, plain.take([number])[0])[::flip]
-                    raise InputError(
-                        f"the ratings have the {self.KIND} {quoted(ours)} where the catalogue has {quoted(theirs)}: "
-                        "one side lost its leading zeros. Read the ids of both as text"
-                    )
+        if twins := self.ids.respelling(ids):
+            raise InputError(
+                f"the ratings have the {self.KIND} {quoted(twins[1])} where the catalogue has {quoted(twins[0])}: "
+                "one side lost its leading zeros. Read the ids of both as text"
+            )
         if not found.any():
             raise InputError(
                 f"no {self.KIND} of the catalogue is in the ratings: the ratings have ids such as "
@@ -176,10 +172,6 @@ def _titles(titles: Texts, rows: Numbers) -> Texts | None:
     """The given titles, if there are any; -1 gives an empty one."""
     chosen = Texts(titles.data, np.append(titles.offsets, titles.offsets[-1])).select(rows)
     return chosen if len(chosen.data) else None
-
-
-def _zero_padded(texts: Texts) -> list[str]:
-    return texts.select(texts.data[texts.offsets[:-1]] == ord("0")).tolist()
 
 
 def sorted_names(parts: Sequence[Texts]) -> tuple[Texts, list[Numbers]]:

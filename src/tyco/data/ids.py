@@ -1,5 +1,6 @@
 """The user's own ids, and the numbers that stand for them."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,9 +15,11 @@ from tyco._kernels import numbering
 from tyco.arrays import Flags, Longs, Numbers
 from tyco.data.columns import FEW, Coded, Column, as_column, is_missing, is_single
 from tyco.data.distinct import ascending, places_in, ranks_of
+from tyco.data.rows import tally
 from tyco.data.texts import NO_TEXTS, Texts, objects, quoted
 from tyco.errors import InputError
 
+SUSPECTS = 200
 _PLAIN = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0)?")
 
 
@@ -214,11 +217,43 @@ class Ids:
 
     def used(self, numbers: Numbers) -> tuple["Ids", Numbers]:
         """Only the ids that `numbers` mentions, and `numbers` in that vocabulary."""
-        keep = np.zeros(len(self), np.bool_)
-        keep[numbers] = True
-        return (
-            (self, numbers) if keep.all() else (self.subset(keep), (keep.cumsum(dtype=np.int32) - 1)[numbers])
-        )
+        ids, (numbers,) = self.used_in(numbers)
+        return ids, numbers
+
+    def used_in(self, *columns: Numbers) -> tuple["Ids", list[Numbers]]:
+        """Only the ids that occur in these columns, and the columns in that vocabulary."""
+        keep = np.any([tally(np.ascontiguousarray(column), len(self)) for column in columns], axis=0)
+        if keep.all():
+            return self, list(columns)
+        number = keep.cumsum(dtype=np.int32) - np.int32(1)
+        return self.subset(keep), [number[column] for column in columns]
+
+    def respelling(self, other: "Ids") -> tuple[int | str, int | str] | None:
+        """An id that only this has and one that only `other` has, if they differ in nothing but leading zeros."""
+        unknown = other.subset(self.renumber(other) < 0)
+        # Zeros are lost from a whole column at once, and the ids that show it sort first.
+        texts = unknown.texts.take(np.arange(min(len(unknown.texts), SUSPECTS))).tolist()
+        for theirs in [*unknown.integers[:SUSPECTS].tolist(), *texts]:
+            bare = str(theirs).lstrip("0") or "0"
+            for ours in (bare, *(bare.zfill(width) for width in self._padded_widths)):
+                if self.number(ours) >= 0 > other.number(ours):
+                    return canonical(ours), theirs
+        return None
+
+    @cached_property
+    def _padded(self) -> Longs:
+        """The length of each id that starts with a zero."""
+        return self.texts.sizes[self.texts.data[self.texts.offsets[:-1]] == ord("0")]
+
+    @cached_property
+    def _padded_widths(self) -> list[int]:
+        return np.unique(self._padded).tolist()
+
+    @property
+    def are_padded(self) -> bool:
+        """Whether these are codes of a fixed width, such as ISBNs, and not integers with a stray "007"."""
+        shortest = min((len(str(value)) for value in self.integers[:1]), default=math.inf)
+        return len(self._padded) > 1 and shortest >= self._padded_widths[0]
 
     def check(self) -> None:
         if self.integers.ndim != 1 or not (self.integers[1:] > self.integers[:-1]).all():

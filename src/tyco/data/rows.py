@@ -66,11 +66,6 @@ class Rows:
         return cls(offsets, index, placed, int(shape[1]))
 
     @classmethod
-    def from_scipy(cls, matrix: Any) -> "Rows":
-        cells = matrix.tocoo()
-        return cls.from_entries(cells.row, cells.col, cells.data, cells.shape)
-
-    @classmethod
     def from_dense(cls, matrix: NDArray[Any]) -> "Rows":
         """The cells of `matrix` that are not zero."""
         row, column = np.nonzero(matrix)
@@ -139,6 +134,15 @@ class Rows:
         for slab in run.slabs(self.offsets, 1 + matrix.shape[1] / 16):
             sparse.multiply(self.offsets, self.index, value, matrix, product, *slab)
         return product if dense.ndim == 2 else product[:, 0]
+
+    def product(self, right: "Rows", run: Run = SERIAL, *, zero: float = 0.0) -> Floats:
+        """The dense product with other sparse rows, whose entries count from `zero`."""
+        if self.n_columns != len(right):
+            raise ValueError(f"cannot multiply shapes {self.shape} and {right.shape}")
+        cells = np.zeros((len(self), right.n_columns), np.float32)
+        for slab in run.slabs(self.offsets, 2 + len(right.index) / max(len(right), 1)):
+            sparse.product(self, right, zero, cells, *slab)
+        return cells
 
     def dots(self, left: Floats, right: Floats, run: Run = SERIAL) -> Floats:
         """left · rightᵀ at the entries alone."""

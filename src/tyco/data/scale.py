@@ -12,7 +12,11 @@ from tyco.data.texts import quoted
 from tyco.errors import InputError
 
 LARGEST_RATING = 1e6  # sums of squares stay far inside float32
-_OPTIONS = "State the range with the `scale` option, or name a value that means 'not rated' with `unrated`"
+_USUAL_TOPS = (1, 5, 10, 100)
+_OPTIONS = (
+    "When you read the ratings to fit, state their range with the `scale` option, "
+    "or name a value that means 'not rated' with `unrated`"
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,12 @@ class Scale:
     def liked(self) -> float:
         """The lowest rating that counts as liking."""
         return self.low + 0.75 * self.span
+
+    def observed(self, rating: Floats) -> "Scale":
+        """The range of these ratings alone, unless the scale was stated or they are all alike."""
+        if self.stated or not len(rating) or rating.min() == rating.max():
+            return self
+        return replace(self, low=float(str(rating.min())), high=float(str(rating.max())))
 
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}"
@@ -101,13 +111,21 @@ def _reach(seen: Scale) -> tuple[float, float]:
     """How far a scale that was only observed may turn out to go."""
     ceiling = max(seen.high + seen.span, 5 if seen.high > 1 else 1)
     floor = 0 if seen.low >= 0 else min(seen.low - seen.span, -seen.high)
-    return max(floor, -LARGEST_RATING), min(ceiling, LARGEST_RATING)
+    return max(floor, -_usual_top(-seen.low)), min(ceiling, _usual_top(seen.high))
+
+
+def _usual_top(size: float) -> float:
+    """Where a scale that has reached `size` most likely ends."""
+    return next((top for top in _USUAL_TOPS if size <= top), LARGEST_RATING)
 
 
 def _strays(rating: Floats) -> Flags:
-    """The ratings that look like slips or codes: those beyond a leap in size, and a lone negative value."""
+    """The ratings that look like slips or codes: those beyond a cliff or a leap, and a lone negative value."""
     sizes = np.abs(rating)
     levels, counts = np.unique(sizes, return_counts=True)
+    for top in (5, 10):
+        if 0 < 100 * counts[levels > top].sum() <= counts[levels == top].sum():
+            return sizes > top
     below, above = levels[:-1].astype(np.float64), levels[1:].astype(np.float64)
     share_above = 1 - counts.cumsum()[:-1] / len(rating)
     settled = np.arange(len(below)) >= 2  # three levels or more lie below the leap

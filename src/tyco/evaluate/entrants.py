@@ -10,10 +10,8 @@ import numpy as np
 
 from tyco.arrays import Doubles, Flags, Longs, Numbers
 from tyco.data.catalogue import Items, Users
-from tyco.data.ids import Ids
 from tyco.data.ratings import Pairs, Ratings
-from tyco.data.rows import Rows, tally
-from tyco.data.scale import Scale
+from tyco.data.rows import Rows
 from tyco.errors import InputError
 from tyco.models.contract.model import Model
 from tyco.models.registry import model_class
@@ -62,20 +60,10 @@ def fresh(model: Any) -> Any:
 
 def isolated(train: Ratings) -> Ratings:
     """`train` as if it had been read alone: its ids and its scale tell nothing of the test ratings."""
-    users, user, seen_user = _used(train.users, train.user, train.seen_user)
-    items, item, seen_item = _used(train.items, train.item, train.seen_item)
-    scale, low, high = train.scale, float(str(train.rating.min())), float(str(train.rating.max()))
-    if not scale.stated and low < high:
-        scale = Scale(low, high, unrated=scale.unrated)
+    users, (user, seen_user) = train.users.used_in(train.user, train.seen_user)
+    items, (item, seen_item) = train.items.used_in(train.item, train.seen_item)
+    scale = train.scale.observed(train.rating)
     return Ratings(users, items, user, item, train.rating, train.time, scale, seen_user, seen_item)
-
-
-def _used(ids: Ids, rated: Numbers, seen: Numbers) -> tuple[Ids, Numbers, Numbers]:
-    used = (tally(rated, len(ids)) + tally(seen, len(ids))) > 0
-    if used.all():
-        return ids, rated, seen
-    renumbered = used.cumsum(dtype=np.int32) - np.int32(1)
-    return ids.subset(used), renumbered[rated], renumbered[seen]
 
 
 @dataclass(frozen=True)

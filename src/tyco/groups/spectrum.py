@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tyco._kernels.threads import Run
-from tyco.arrays import Floats
+from tyco.arrays import Floats, whole_lanes
 from tyco.data.rows import Rows
 
 
@@ -43,7 +43,7 @@ def leading_components(
     def backward(left: Floats) -> Floats:
         return right_scale * columns.times(left_scale * left, run, pattern=pattern)
 
-    width = -(-(size + 4) // 8) * 8  # a few spare directions, up to a whole number of SIMD lanes
+    width = whole_lanes(size + 4)  # a few spare directions
     right = np.random.default_rng(seed).standard_normal((rows.n_columns, width), np.float32)
     for _ in range(rounds):
         right = tall_svd(backward(tall_svd(forward(right))[0]))[0]

@@ -4,7 +4,7 @@ import numpy as np
 
 from tyco._kernels import typicality
 from tyco._kernels.threads import Run
-from tyco.arrays import Flags, Floats
+from tyco.arrays import Flags, Floats, whole_lanes
 from tyco.data.rows import Rows
 from tyco.data.scale import Scale
 from tyco.groups.clusters import Points
@@ -43,7 +43,7 @@ def user_typicality(
         rated = Rows(
             rated.offsets, np.arange(len(rated.index), dtype=np.int32), rated.value, len(rated.index)
         )
-    padded = np.zeros((len(item_typicality), -(-n_groups // 8) * 8), np.float32)
+    padded = np.zeros((len(item_typicality), whole_lanes(n_groups)), np.float32)
     padded[:, :n_groups] = item_typicality
     result, scratch = np.empty((len(rated), n_groups), np.float32), run.scratch(2 * padded.shape[1])
     ratings = rated.offsets, rated.index, rated.value, skip

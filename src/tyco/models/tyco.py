@@ -5,7 +5,6 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from tyco._kernels import ranking
 from tyco._kernels.threads import Run
 from tyco.arrays import Doubles, Flags, Floats, Longs, Numbers
 from tyco.data.ids import Ids
@@ -227,7 +226,7 @@ class TyCo(Model[TyCoState]):
 
     def _rank(self, call: Call[TyCoState], users: Numbers) -> Floats:
         """The paper has no top-N: users with the same habits vote for what they liked."""
-        return votes(self._voters(call, users), call.data.by_user, call.data.scale, call.run) + tie_breaks(
+        return votes(self._voters(call, users), call.data.by_user, call.data, call.run) + tie_breaks(
             call.data
         )
 
@@ -304,14 +303,14 @@ class TyCo(Model[TyCoState]):
         return None if names is None else names.tolist()
 
 
-def votes(voters: Rows, by_user: Rows, scale: Scale, run: Run) -> Floats:
-    """For each row of `voters` and each item, Σ similarity · (rating − the middle of the scale) / its span."""
-    scores = np.zeros((len(voters), by_user.n_columns), np.float32)
-    weights, middle = voters.value / np.float32(scale.span), (scale.low + scale.high) / 2
-    lists, ratings = (voters.offsets, voters.index, weights), (by_user.offsets, by_user.index, by_user.value)
-    for slab in run.slabs(voters.offsets, 10 + 2 * len(by_user.index) / len(by_user)):
-        ranking.votes(*lists, *ratings, middle, scores, *slab)
-    return scores
+def votes(voters: Rows, by_user: Rows, data: Training, run: Run) -> Floats:
+    """For each row of `voters` and each item: a usual rating is one vote, and a poor one counts against.
+
+    Measured by the ratings' mean and deviation, since they may crowd into one end of their scale.
+    """
+    return voters.with_values(voters.value / data.deviation).product(
+        by_user, run, zero=data.mean - data.deviation
+    )
 
 
 def tie_breaks(data: Training) -> Floats:

@@ -18,7 +18,7 @@ from tyco.models.knn.batches import blocks
 from tyco.models.knn.content import item_properties, properties_of
 from tyco.models.knn.hybrid import AdjustedKMeans, ClusteringHybrid, check_group_ratings, usual_membership
 from tyco.models.knn.neighbours import Neighbourhood, everyone
-from tyco.models.knn.similarity import NO_FLOOR, Similarity, product, stacked
+from tyco.models.knn.similarity import NO_FLOOR, Similarity, stacked
 from tyco.models.knn.user_groups import favourites
 
 PROFILES = ("auto", "learned", "given")
@@ -133,7 +133,7 @@ def learned_profiles(rated: Rows, attributes: Rows, threshold: float, run: Run) 
     shares = liked.with_values(1 / liked.counts.repeat(liked.counts))
     users = everyone(len(rated))
     parts = blocks(len(rated), attributes.n_columns)
-    return stacked([Rows.from_dense(product(shares.take(users[part]), attributes, run)) for part in parts])
+    return stacked([Rows.from_dense(shares.take(users[part]).product(attributes, run)) for part in parts])
 
 
 def _commonest(attributes: Rows) -> Rows:

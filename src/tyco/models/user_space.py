@@ -101,13 +101,15 @@ class UserSpace:
         self, askers: Askers, among: Numbers | None, nearest: bool, offsets: Longs | None, run: Run
     ) -> tuple[Numbers, Floats, Longs]:
         room, tile = 0 if offsets is None else int(offsets[-1]), similarity.TILE_ASKERS
-        lists: tuple[Numbers, Floats, Longs]
-        lists = np.empty(room, np.int32), np.empty(room, np.float32), np.zeros(len(askers.points), np.int64)
+        index, value = np.empty(room, np.int32), np.empty(room, np.float32)
+        counts = np.zeros(len(askers.points), np.int64)
         rule, scratch = self._rule_for(askers), run.scratch((self.points.shape[1] + 1) * tile)
         others = len(self.points if among is None else among)
         for slab in run.slabs(-(-len(askers.points) // tile), others * (20 + self.points.shape[1] / 2)):
-            similarity.neighbours(*askers, self.points, among, rule, nearest, offsets, *lists, scratch, *slab)
-        return lists
+            similarity.neighbours(
+                *askers, self.points, among, rule, nearest, offsets, index, value, counts, scratch, *slab
+            )
+        return index, value, counts
 
     def _sum(
         self, askers: Askers, asker: Numbers, item: Numbers, by_item: Rows, base: Floats,

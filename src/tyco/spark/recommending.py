@@ -129,7 +129,7 @@ def _shortlists(outline: Fitted[TyCoState], filters: Filters, _: int, blocks: li
         for start in range(0, len(ballot.asker), step):
             rows = np.arange(start, min(start + step, len(ballot.asker)))
             asker, span = ballot.asker[rows], slice(start, start + step)
-            scores = votes(ballot.voters.take(rows), rated, data.scale, run) + ties
+            scores = votes(ballot.voters.take(rows), rated, data, run) + ties
             scores[~_have_ratings(outline, asker)] = outline.stranger_scores[items]
             for struck in (rated, seen) if filters.exclude_seen else ():
                 ranking.strike(scores, asker, struck.offsets, struck.index)

@@ -5,6 +5,13 @@ from numpy.testing import assert_array_equal
 import tyco
 
 IGNORE_THE_USER = {"random", "global-mean", "item-mean", "most-popular"}
+START_AT_RANDOM = {
+    "scbpcc",
+    "cbt",
+    "uchm",
+    "svdpp",
+    "wlr",
+}  # refitted from a start that follows the numbering
 VISIT = [("visitor", item, 5 if item % 4 == 1 else 1) for item in range(101, 115)]
 
 
@@ -61,7 +68,7 @@ def test_update_adds_users_items_and_content(model):
 def test_update_keeps_what_was_learned(name, model, pairs):
     before = model.predict(pairs)
     model.update([(0, 50, 3)])  # ids that sort first, so that every number moves
-    assert np.abs(model.predict(pairs) - before).mean() < (0.35 if name != "random" else 1e-9)
+    assert np.abs(model.predict(pairs) - before).mean() < (0.35 if name in START_AT_RANDOM else 0.05)
 
 
 def test_the_same_update_twice_changes_nothing(model, pairs, tmp_path):
@@ -75,7 +82,9 @@ def test_an_update_older_than_the_stored_rating_loses(make, ratings, pairs):
     model = make().fit({**ratings, "timestamp": np.full(len(ratings["user"]), 978300761)})
     before = model.predict(pairs)
     stale = {key: values[:1] for key, values in ratings.items()} | {"timestamp": [978300760]}
-    assert_array_equal(model.update({**stale, "rating": 1 + stale["rating"] % 5}).predict(pairs), before)
+    with pytest.warns(tyco.DataWarning, match="older"):
+        model.update({**stale, "rating": 1 + stale["rating"] % 5})
+    assert_array_equal(model.predict(pairs), before)
 
 
 def test_a_bad_update_loses_nothing(model, pairs):
@@ -100,3 +109,16 @@ def test_forgetting_what_is_not_there_is_reported(model):
         model.forget(users=["nobody"])
     with pytest.raises(tyco.InputError, match="no ratings"):
         model.forget(users=model.users_)
+
+
+def test_each_missed_request_to_forget_is_named(model, ratings):
+    real = ratings["user"][0], ratings["item"][0]
+    with pytest.warns(tyco.DataWarning) as caught:
+        model.forget(users=[2, "typo"], pairs=[real, (1, 777)])
+    assert ["typo" in str(caught[0].message), "777" in str(caught[1].message)] == [True, True]
+    assert model.summary()["ratings"] == len(ratings["user"]) - 1 - (ratings["user"] == 2).sum()
+
+
+def test_history_of_other_users_is_reported(model):
+    with pytest.warns(tyco.DataWarning, match=r"'visitor'.*'Visitor'"):
+        model.recommend("Visitor", history=VISIT)

@@ -96,6 +96,7 @@ def test_similar_users_and_items_leave_out_the_one_asked_about(model):
         model.similar_users("nobody")
 
 
+@pytest.mark.filterwarnings("ignore:history was not used")
 def test_an_explanation_adds_up_to_the_prediction(model):
     history = [("visitor", 101, 5), ("visitor", 102, 1), ("visitor", 105, 5), (2, 101, 1)]
     asked = [(user, item) for user in (1, 2, 17, "visitor", "new") for item in (101, 109, 114, "new")]

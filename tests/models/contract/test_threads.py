@@ -19,11 +19,12 @@ def test_the_same_bits_on_any_thread_count(make, model, ratings, items, pairs, t
     assert other.recommend(model.users_).rows() == model.recommend(model.users_).rows()
 
 
-def test_each_simd_level_gives_nearly_the_same_answers(model, pairs):
+def test_each_simd_level_gives_nearly_the_same_answers(make, model, ratings, items, pairs):
     expected = model.predict(pairs)
     with at_level("baseline"):
         # Rounding can move a neighbour across a threshold, so a few pairs may differ by more.
         assert np.quantile(np.abs(model.predict(pairs) - expected), 0.95) < 1e-3
+        assert np.abs(make().fit(ratings, items).predict(pairs) - expected).mean() < 0.02
 
 
 def test_a_fit_leaves_the_thread_settings_as_they_were(make, model, ratings, items):

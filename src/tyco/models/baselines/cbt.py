@@ -18,7 +18,7 @@ from tyco.models.contract.records import Call
 from tyco.models.contract.training import Training
 from tyco.models.knn.content import lengths_of
 from tyco.models.knn.filling import Filled, FilledUserModel, check_groups
-from tyco.models.knn.similarity import nearest, product
+from tyco.models.knn.similarity import nearest
 
 ROUNDS = 10
 
@@ -98,7 +98,8 @@ class CBT(FilledUserModel[CBTState]):
         book = self.codebook
         if book is not None and not (
             isinstance(book, np.ndarray)
-            and (book.dtype, book.ndim) == (np.float32, 2)
+            and book.dtype == np.float32
+            and book.ndim == 2
             and 0 < min(book.shape) <= max(book.shape) <= MOST_GROUPS
             and ((book >= 0) & (book <= 1)).all()
         ):
@@ -138,7 +139,7 @@ class CBT(FilledUserModel[CBTState]):
         residuals = _residuals(call.rated.take(users), group, state.pattern, call.data)
         joint = (state.pattern.products[group] + own.overlap[users]).take(stored.group, axis=1)
         joint += stored.overlap_by_group[group]
-        joint += product(residuals, call.data.by_item.with_values(state.residuals), call.run)
+        joint += residuals.product(call.data.by_item.with_values(state.residuals), call.run)
         joint -= own.drift[users, None] * stored.drift
         joint *= own.scale[users, None]
         joint *= stored.scale

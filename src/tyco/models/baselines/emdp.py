@@ -17,7 +17,7 @@ from tyco.models.knn.batches import Batches, blocks
 from tyco.models.knn.filling import Filled, both_rated
 from tyco.models.knn.mixture import mixed, mixed_reasons, mixed_values
 from tyco.models.knn.neighbours import deviations_of, everyone, ones_like
-from tyco.models.knn.similarity import EVERY, Pearson, Similarity, product
+from tyco.models.knn.similarity import EVERY, Pearson, Similarity
 from tyco.models.neighbourhood import Sums, blend
 from tyco.progress import tracked
 
@@ -141,4 +141,6 @@ def _matrices(call: Call[EMDPState]) -> tuple[Filled, Filled]:
 
 def _blended(base: Floats, weighted: tuple[Rows, Rows], weight: tuple[Rows, Rows], run: Run) -> NDArray[Any]:
     """The neighbourhood formula for whole rows at once, where each of its sums is a sparse product."""
-    return blend(base, Sums(product(*weighted, run), product(*weight, run), np.zeros(0, np.int32))).value
+    return blend(
+        base, Sums(Rows.product(*weighted, run), Rows.product(*weight, run), np.zeros(0, np.int32))
+    ).value

@@ -7,14 +7,12 @@ import numpy as np
 
 from tyco._kernels import low_rank
 from tyco._kernels.threads import Run
-from tyco.arrays import Floats, Numbers
+from tyco.arrays import LANES, Floats, Numbers
 from tyco.data.rows import Rows
 from tyco.models.contract.method import appeal
 from tyco.models.contract.model import Model
 from tyco.models.contract.records import Call, Estimate, Queries
 from tyco.models.contract.training import Training
-
-LANES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +44,6 @@ class Factorisation(Model[State]):
         for slab in call.run.slabs(len(users), call.own.item.size / 8):
             low_rank.rows(call.own.user, call.own.item, users, product, *slab)
         return appeal(call.data, call.data.mean + call.data.deviation * product)
-
-
-def whole_lanes(columns: int) -> int:
-    """The width that holds this many columns; the rest stay zero."""
-    return -(-columns // LANES) * LANES
 
 
 def standardised(ratings: Rows, data: Training) -> Rows:

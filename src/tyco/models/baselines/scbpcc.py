@@ -17,7 +17,7 @@ from tyco.models.contract.training import Training
 from tyco.models.knn.content import lengths_of
 from tyco.models.knn.filling import Filled, FilledUserModel, check_groups
 from tyco.models.knn.neighbours import deviations_of, ones_like
-from tyco.models.knn.similarity import nearest, product
+from tyco.models.knn.similarity import nearest
 from tyco.models.knn.user_groups import favourites
 
 ROUNDS = 5  # a user's own ratings shape their centre, so few move after the first rounds
@@ -96,7 +96,8 @@ class SCBPCC(FilledUserModel[SCBPCCState]):
             nearest_centre = _likeness(by_user, smoothing, np.square(smoothing), run).argmax(axis=1)
             used, cluster = np.unique(nearest_centre, return_inverse=True)
             members = np.eye(len(used), dtype=np.float32)[cluster]
-            smoothing = by_item.times(members, run) / np.maximum(by_item.times(members, run, pattern=True), 1)
+            smoothing = by_item.times(members, run)
+            smoothing /= np.maximum(by_item.times(members, run, pattern=True), 1)
         return cluster.astype(np.int32), smoothing
 
     def _fold_in(self, call: Call[SCBPCCState]) -> SCBPCCState:
@@ -115,9 +116,9 @@ class SCBPCC(FilledUserModel[SCBPCCState]):
             call.run,
         )
         own = deviations_of(call.rated.take(users), call.own.means[users])
-        joint = product(own, by_item.with_values(state.excess), run)
+        joint = own.product(by_item.with_values(state.excess), run)
         joint += (weight * own.times(state.smoothing, run)).take(state.cluster, axis=1)
-        square = product(ones_like(own), by_item.with_values(state.square_excess), run)
+        square = ones_like(own).product(by_item.with_values(state.square_excess), run)
         square += (weight**2 * own.times(state.squares, run, pattern=True)).take(state.cluster, axis=1)
         return _correlation(joint, square, own)
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from tyco._kernels import svdpp
 from tyco._kernels.threads import Run
-from tyco.arrays import Floats
+from tyco.arrays import Floats, whole_lanes
 from tyco.data.rows import SERIAL, Rows, offsets_of
 from tyco.errors import InputError
-from tyco.models.baselines.factorisation import Factorisation, Factors, residuals, standardised, whole_lanes
+from tyco.models.baselines.factorisation import Factorisation, Factors, residuals, standardised
 from tyco.models.contract.options import between, whole, within_budget
 from tyco.models.contract.records import Call, Evidence, Reasons
 from tyco.models.contract.training import Training

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tyco._kernels.threads import Run
-from tyco.arrays import Floats
-from tyco.models.baselines.factorisation import Factorisation, Factors, residuals, standardised, whole_lanes
+from tyco.arrays import Floats, whole_lanes
+from tyco.models.baselines.factorisation import Factorisation, Factors, residuals, standardised
 from tyco.models.contract.biases import Biases
 from tyco.models.contract.options import whole, within_budget
 from tyco.models.contract.records import Call

@@ -1,12 +1,15 @@
 """Options and scikit-learn's estimator protocol, followed without importing scikit-learn."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass, field
 from functools import wraps
 from numbers import Real
 from typing import Any, Self, TypeVar, cast
 
+from tyco.data.frames import as_frame
+from tyco.data.headers import ROLES, find_layout, named
+from tyco.data.ratings import Pairs, Ratings
 from tyco.errors import InputError
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
@@ -48,12 +51,28 @@ def taking_targets(fit: Fit) -> Fit:
     """Let `fit(X, y)` work: a column of numbers in second place is the ratings, not the items."""
 
     @wraps(fit)
-    def fit_either_way(self: Any, *arguments: Any, **named: Any) -> Any:
-        if len(arguments) == 2 and (arguments[1] is None or _is_column_of_numbers(arguments[1])):
-            return fit(self, arguments[0], **{"y": arguments[1], **named})
-        return fit(self, *arguments, **named)
+    def fit_either_way(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        if len(arguments) == 2 and (arguments[1] is None or _is_target(*arguments)):
+            return fit(self, arguments[0], **{"y": arguments[1], **keywords})
+        return fit(self, *arguments, **keywords)
 
     return cast(Fit, fit_either_way)
+
+
+def _is_target(first: Any, second: Any) -> bool:
+    if getattr(second, "shape", ())[1:] != (1,):
+        return _is_column_of_numbers(second)
+    if not hasattr(second, "columns") or isinstance(first, Pairs):
+        return True
+    # A table of one column may also be a catalogue: of ids alone, or with its ids in the index.
+    if isinstance(first, Ratings) or not isinstance(first, Sized):
+        return False
+    try:
+        find_layout(as_frame(first, "ratings"), None, ROLES[:3])
+    except InputError:
+        return True
+    header = tuple(as_frame(second, "ratings").header or ())
+    return bool(named(header, "rating")) and getattr(first, "shape", ())[:1] == second.shape[:1]
 
 
 def _is_column_of_numbers(value: Any) -> bool:

@@ -1,6 +1,5 @@
 """A fitted model as one frozen record, and the calls that read it."""
 
-import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, NamedTuple
@@ -11,10 +10,12 @@ from numpy.typing import NDArray
 from tyco._kernels.threads import Run
 from tyco.arrays import Doubles, Flags, Floats, Longs, Numbers
 from tyco.data.ids import Ids
+from tyco.data.notices import counted, warn
 from tyco.data.ratings import as_ratings
 from tyco.data.rows import Rows
-from tyco.errors import DataWarning
+from tyco.data.texts import quoted
 from tyco.models.contract.biases import Biases
+from tyco.models.contract.matching import check_spelling
 from tyco.models.contract.method import Method, appeal
 from tyco.models.contract.records import Call, Queries, State
 from tyco.models.contract.revision import Cells, written
@@ -80,11 +81,14 @@ class Fitted(Generic[State]):
         rated = Cells(user[extra.user], item[extra.item], extra.rating, extra.time)
         seen = Cells.unrated(user[extra.seen_user], item[extra.seen_item])
         if (lost := (rated.row >= 0) & (rated.column < 0)).any():
-            first = extra.items.take(extra.item[lost][:1]).tolist()[0]
-            message = (
-                f"history: skipped {lost.sum():,} ratings of items unknown to the model, first {first!r}"
+            check_spelling(data.items, extra.items, "item")
+            first = quoted(extra.items.take(extra.item[lost][:1])[0])
+            warn(
+                f"history: skipped {counted(lost.sum(), 'rating')} of items unknown to the model, first {first}"
             )
-            warnings.warn(message, DataWarning, stacklevel=5)
+        if len(user) and len(users) and user.max() < 0:
+            theirs, asked = (quoted(next(iter(ids))) for ids in (extra.users, users))
+            warn(f"history was not used: it is of users such as {theirs}, and the call is about {asked}")
         rated, seen = (cells.take((cells.row >= 0) & (cells.column >= 0)) for cells in (rated, seen))
 
         members = np.zeros(len(users), bool)

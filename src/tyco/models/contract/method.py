@@ -1,7 +1,7 @@
 """What a model supplies. Only `_learn` and `_estimate` are required; everything here sees numbers, not ids."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import Any, ClassVar, Generic
 
 import numpy as np
@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from tyco._kernels.threads import Run
 from tyco.arrays import Doubles, Floats, Numbers
 from tyco.data.rows import Rows
+from tyco.errors import InputError
 from tyco.groups.grouping import Grouping
 from tyco.models.contract.estimator import Estimator
 from tyco.models.contract.options import whole
+from tyco.models.contract.packing import field_hints
 from tyco.models.contract.records import Call, Change, Estimate, Queries, Reasons, State
 from tyco.models.contract.training import Training
 
@@ -47,6 +49,10 @@ class Method(Estimator, ABC, Generic[State]):
 
     def _fold_in(self, call: Call[State]) -> State:
         """`call.state`, with per-user arrays that have one row for each row of `call.rated`."""
+        if per_user := _per_user_fields(type(call.state)):  # a visitor would be served another user's row
+            raise InputError(
+                f"for history, {type(self).__name__} needs a _fold_in that remakes {per_user[0]!r}"
+            )
         return call.state
 
     def _revise(self, state: State, before: Training, data: Training, change: Change, run: Run) -> State:
@@ -72,14 +78,14 @@ class Method(Estimator, ABC, Generic[State]):
 
     def _user_similarity(self, call: Call[State], user: int) -> Floats:
         """An asker's similarity to every stored user."""
-        return _rating_cosines(call, call.data.by_user, *call.rated.row(user))
+        return _rating_cosines(call, call.rated.row(user), call.data.by_item, call.data.user_lengths)
 
     def _item_similarity(self, call: Call[State], item: int) -> Floats:
         """An item's similarity to every item: by who rated it, else by its content."""
         data = call.data
         if data.by_item.counts[item] == 0 and (properties := data.properties) is not None:
             return properties.times(properties.take(np.array([item])).to_dense()[0], call.run)
-        return _rating_cosines(call, data.by_item, *data.by_item.row(item))
+        return _rating_cosines(call, data.by_item.row(item), data.by_user, data.item_lengths)
 
     def _groups(self, call: Call[State]) -> Grouping | None:
         """The model's item groups, if it has any."""
@@ -106,12 +112,18 @@ def reasons_from_biases(call: Call[Any], user: int, item: int, value: float) -> 
     return Reasons("the average rating", biases.mean, terms)
 
 
-def _rating_cosines(call: Call[Any], rows: Rows, columns: Numbers, ratings: Floats) -> Floats:
-    """Cosines of one row with all `rows`, on ratings shifted to be positive like those of 1 to 5."""
-    scale = call.data.scale
-    zero = scale.low - scale.span / 4
-    target = np.zeros(rows.n_columns, np.float32)
-    target[columns] = (ratings - zero) / scale.span
-    shifted = rows.with_values((rows.value - zero) / scale.span)
-    lengths = np.sqrt(shifted.with_values(np.square(shifted.value)).sums(call.run) * np.square(target).sum())
-    return np.minimum(shifted.times(target, call.run) / np.maximum(lengths, 1e-30), 1).astype(np.float32)
+def _rating_cosines(call: Call[Any], row: tuple[Numbers, Floats], across: Rows, lengths: Doubles) -> Floats:
+    """Cosines of one row of ratings with all of its kind. `across` is the other side's rows, which link them."""
+    zero, (index, ratings) = call.data.rating_zero, row
+    direction = ratings.astype(np.float64) - zero
+    direction /= np.sqrt(np.square(direction).sum()) or 1
+    one_row = Rows(np.array([0, len(index)], np.int64), index, direction.astype(np.float32), len(across))
+    products = one_row.product(across, call.run, zero=zero)[0]
+    return np.minimum(products / np.maximum(lengths, 1e-30), 1).astype(np.float32)
+
+
+def _per_user_fields(state: Any) -> list[str]:
+    hints = field_hints(state) if is_dataclass(state) else {}
+    return [
+        name for name, hint in hints.items() if "user" in "".join(getattr(hint, "__metadata__", "")).split()
+    ]

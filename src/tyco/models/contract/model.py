@@ -3,7 +3,6 @@
 import copy
 import os
 import threading
-import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,18 +13,20 @@ from tyco._kernels.threads import serial_blas
 from tyco.arrays import Doubles, Flags, Floats, Numbers
 from tyco.data.catalogue import as_items, as_users
 from tyco.data.ids import Ids
+from tyco.data.notices import warn
 from tyco.data.ratings import as_pairs, as_ratings
 from tyco.data.scale import Scale
 from tyco.data.table import Table
-from tyco.errors import DataWarning, InputError, NoGroupsError, NotFittedError
+from tyco.errors import InputError, NoGroupsError, NotFittedError
 from tyco.groups.grouping import Grouping, most_typical
 from tyco.models.contract import revision, serving, storage
 from tyco.models.contract.biases import Biases
 from tyco.models.contract.estimator import taking_targets
 from tyco.models.contract.explanation import Explanation, explained
 from tyco.models.contract.fitted import Fitted
+from tyco.models.contract.matching import check_spelling
 from tyco.models.contract.method import Method
-from tyco.models.contract.options import whole
+from tyco.models.contract.options import one_of, whole
 from tyco.models.contract.records import State
 from tyco.models.contract.training import Training
 from tyco.models.registry import model_name
@@ -56,6 +57,8 @@ class Model(Method[State]):
             ratings = as_ratings([] if new_ratings is None else new_ratings, extends=old.data.scale)
             if news := revision.extended(old.data, ratings, items, users):
                 data, change = news
+                if data.scale.span > old.data.scale.span:
+                    warn(f"these ratings widen the scale from {old.data.scale} to {data.scale}")
                 with serial_blas():
                     state = old.method._revise(old.state, old.data, data, change, run)
                 self._record: Fitted[State] = Fitted(old.method, data, Biases.fit(data, run), state)
@@ -65,15 +68,10 @@ class Model(Method[State]):
         """Remove users, items or single ratings in place, and refit so that nothing learned from them stays."""
         with self._writing():
             old = self._fitted
-            user = old.data.users.numbers([] if users is None else users)
-            item = old.data.items.numbers([] if items is None else items)
-            data = revision.reduced(old.data, user, item, _if_given(as_pairs, pairs))
+            users, items = (_encoded([] if ids is None else ids)[0] for ids in (users, items))
+            data = revision.reduced(old.data, users, items, as_pairs([] if pairs is None else pairs))
             if data is not None:
                 self._refit(old.method, data)
-        if unknown := int((user < 0).sum() + (item < 0).sum()):
-            warnings.warn(f"{unknown:,} of the ids to forget are not in the model", DataWarning, stacklevel=2)
-        elif data is None:
-            warnings.warn("the model holds none of the ratings to forget", DataWarning, stacklevel=2)
         return self
 
     def predict(self, pairs: Any, *, history: Any = None) -> Doubles:
@@ -104,6 +102,7 @@ class Model(Method[State]):
         """The best `n` items for each user (None for all): a table of user, item, rank, score, prediction."""
         fitted = self._fitted
         whole("n", n, 0, 2**63)
+        one_of("exclude_seen", exclude_seen, (True, False))
         data = fitted.data
         ids, asked = (
             (data.users, np.arange(data.n_users, dtype=np.int32)) if users is None else _encoded(users)
@@ -152,7 +151,7 @@ class Model(Method[State]):
             raise InputError("there are no ratings to score")
         if (data.users.renumber(truth.users)[truth.user] < 0).mean() > 0.5:
             message = "most of these ratings are by users unknown to the model; shuffle the folds: KFold(shuffle=True)"
-            warnings.warn(message, DataWarning, stacklevel=2)
+            warn(message)
         return -float(np.sqrt(np.mean(np.square(self.predict(truth.pairs()) - truth.rating))))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -290,7 +289,7 @@ def _encoded(raw: Any) -> tuple[Ids, Numbers]:
 def _one(name: str, value: Any) -> Ids:
     ids, numbers = _encoded(value)
     if len(numbers) != 1:
-        raise InputError(f"{name} must be one id, not {len(numbers)}")
+        raise InputError(f"{name} must be one id, not a list of {len(numbers)}")
     return ids
 
 
@@ -298,10 +297,11 @@ def allowed_items(items: Ids, allow: Any, deny: Any) -> Flags | None:
     if allow is None and deny is None:
         return None
     allowed = np.full(len(items) + 1, allow is None)  # the spare last place takes the unknown ids
-    if allow is not None:
-        allowed[items.numbers(allow)] = True
-    if deny is not None:
-        allowed[items.numbers(deny)] = False
+    for given, verdict in ((allow, True), (deny, False)):
+        if given is not None:
+            allowed[numbers := items.numbers(given)] = verdict
+            if np.count_nonzero(numbers < 0):
+                check_spelling(items, Ids.encode(given)[0], "item")
     return allowed[:-1]
 
 

@@ -4,13 +4,15 @@ import json
 import math
 import mmap
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xxhash
 
 from tyco.data.atomic import replacing
-from tyco.errors import ModelFileError
+from tyco.data.streams import is_model
+from tyco.errors import InputError, ModelFileError
 from tyco.models.contract.packing import Arrays
 
 FORMAT_VERSION = 1
@@ -24,7 +26,17 @@ DTYPES = {
 CODES = {dtype: code for code, dtype in DTYPES.items()}
 
 
+def check_replaceable(path: str | os.PathLike[str]) -> None:
+    """Refuse to save over a file of another kind, which a slip in the name would lose."""
+    if (target := Path(path).expanduser()).is_file():
+        with target.open("rb") as file:
+            start = file.read(16)
+        if start and not is_model(start):
+            raise InputError(f"{path} exists and is not a model; choose another name, or remove it first")
+
+
 def write(path: str | os.PathLike[str], description: Any, arrays: Arrays) -> None:
+    check_replaceable(path)
     # The layout allows no gaps, so the widest elements go first and every array stays aligned.
     ordered = sorted(arrays.items(), key=lambda entry: -entry[1].itemsize)
     metadata = {"format": "tyco", "version": str(FORMAT_VERSION), "model": json.dumps(description)}
@@ -47,7 +59,7 @@ def write(path: str | os.PathLike[str], description: Any, arrays: Arrays) -> Non
 
 def read(path: str | os.PathLike[str]) -> tuple[Any, Arrays]:
     """The description, and read-only views of the arrays. Other processes share their memory."""
-    with open(path, "rb") as file:
+    with Path(path).expanduser().open("rb") as file:
         length = int.from_bytes(file.read(8), "little")
         try:
             header = json.loads(file.read(length if length <= LONGEST_HEADER else 0))

@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection
 from numbers import Integral, Real
 
+import numpy as np
+
 from tyco.errors import InputError, TooLargeError
 
 MEMORY_BUDGET_GIB = 4.0
@@ -24,7 +26,7 @@ def between(name: str, value: object, low: float, high: float = math.inf) -> Non
 
 
 def one_of(name: str, value: object, choices: Collection[object]) -> None:
-    if not isinstance(value, str | Integral | None) or value not in choices:
+    if not isinstance(value, str | int | Integral | np.bool_ | None) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 

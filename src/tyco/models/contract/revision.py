@@ -1,16 +1,18 @@
 """New training data from old: with ratings and content added, or with some removed."""
 
-from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from tyco.arrays import Doubles, Flags, Floats, Numbers
+from tyco.arrays import Doubles, Flags, Floats, Longs, Numbers
 from tyco.data.catalogue import Catalogue, Items, Users
 from tyco.data.ids import Ids
+from tyco.data.notices import counted, warn
 from tyco.data.ratings import Pairs, Ratings
 from tyco.data.rows import Rows, offsets_of, tally
+from tyco.data.texts import quoted
 from tyco.errors import InputError
+from tyco.models.contract.matching import check_columns, check_spelling
 from tyco.models.contract.packing import same
 from tyco.models.contract.records import Change
 from tyco.models.contract.training import Training
@@ -63,6 +65,7 @@ def extended(
     data: Training, ratings: Ratings, items: Items | None, users: Users | None
 ) -> tuple[Training, Change] | None:
     """`data` with the new ratings and content, or None if it held them all already."""
+    check_columns(data, ratings)
     user_ids, user_number = _grown(data.users, ratings.users, [ratings.user, ratings.seen_user], users)
     item_ids, item_number = _grown(data.items, ratings.items, [ratings.item, ratings.seen_item], items)
     user_was, item_was = data.users.renumber(user_ids), data.items.renumber(item_ids)
@@ -71,7 +74,9 @@ def extended(
     cells = Cells(user_number[ratings.user], item_number[ratings.item], ratings.rating, ratings.time)
     cells = cells.take(_is_news(cells, by_user, data.times))
     seen = Cells.unrated(user_number[ratings.seen_user], item_number[ratings.seen_item])
-    seen = seen.take(seen_only.locate(seen.row, seen.column) < 0)
+    seen = seen.take(
+        (seen_only.locate(seen.row, seen.column) < 0) & (by_user.locate(seen.row, seen.column) < 0)
+    )
     catalogue, described_items = _described(data.catalogue, items, item_ids)
     attributes, described_users = _described(data.attributes, users, user_ids)
 
@@ -86,27 +91,22 @@ def extended(
         _spread(data.by_item, item_was, user_was), Cells(cells.column, cells.row, cells.value)
     )
     seen_only, _ = written(seen_only, seen)
+    if len(rated_now := _places(seen_only, cells.row, cells.column)):
+        seen_only = seen_only.select(~np.isin(np.arange(len(seen_only.index)), rated_now))
     after = Training(
         user_ids, item_ids, by_user, by_item, times, seen_only, ratings.scale, catalogue, attributes
     )
     return after, Change(user_was, item_was, _marked(changed_users), _marked(changed_items), described_items)
 
 
-def reduced(data: Training, users: Numbers, items: Numbers, pairs: Pairs | None) -> Training | None:
+def reduced(data: Training, users: Ids, items: Ids, pairs: Pairs) -> Training | None:
     """`data` with no trace of these users, items and pairs, or None if it held none of them."""
-    keep_user, keep_item = np.ones(data.n_users, bool), np.ones(data.n_items, bool)
-    keep_user[users[users >= 0]] = keep_item[items[items >= 0]] = False
+    keep_user, keep_item = ~_named(data.users, users, "user"), ~_named(data.items, items, "item")
+    user, item = _held(data, pairs)
 
     def kept(rows: Rows) -> Flags:
         keep = keep_user.repeat(rows.counts) & keep_item[rows.index]
-        if pairs is not None:
-            user, item = (
-                data.users.renumber(pairs.users)[pairs.user],
-                data.items.renumber(pairs.items)[pairs.item],
-            )
-            known = (user >= 0) & (item >= 0)
-            found = rows.locate(user[known], item[known])
-            keep[found[found >= 0]] = False
+        keep[_places(rows, user, item)] = False
         return keep
 
     rated, seen = kept(data.by_user), kept(data.seen_only)
@@ -115,24 +115,54 @@ def reduced(data: Training, users: Numbers, items: Numbers, pairs: Pairs | None)
     if not rated.any():
         raise InputError("that would leave the model with no ratings; delete the model instead")
     by_user, seen_only = data.by_user.select(rated), data.seen_only.select(seen)
-    values = by_user.value
-    scale = data.scale
-    if not scale.stated and values.min() < values.max():  # a range read off the data could betray a rating
-        scale = replace(scale, low=float(str(values.min())), high=float(str(values.max())))
     ratings = Ratings(
         data.users,
         data.items,
         by_user.row_numbers(),
         by_user.index,
-        values,
+        by_user.value,
         None if data.times is None else data.times[rated],
-        scale,
+        data.scale.observed(by_user.value),  # a range read off the old data could betray a rating
         seen_only.row_numbers(),
         seen_only.index,
     )
     return Training.of(
         ratings, _only(data.catalogue, keep_item), _only(data.attributes, keep_user), check=False
     )
+
+
+def _named(known: Ids, given: Ids, kind: str) -> Flags:
+    """Which of the `known` are to be forgotten. A request that misses is reported: someone relies on it."""
+    check_spelling(known, given, kind)
+    if len(missed := given.subset(known.renumber(given) < 0)):
+        _report_missed(len(missed), kind, quoted(next(iter(missed))))
+    return given.renumber(known) >= 0
+
+
+def _held(data: Training, pairs: Pairs) -> tuple[Numbers, Numbers]:
+    """Those of the pairs to forget that are rated or seen."""
+    check_spelling(data.users, pairs.users, "user")
+    check_spelling(data.items, pairs.items, "item")
+    user, item = data.users.renumber(pairs.users)[pairs.user], data.items.renumber(pairs.items)[pairs.item]
+    held = (user >= 0) & (item >= 0)
+    held[held] = (
+        np.maximum(*(rows.locate(user[held], item[held]) for rows in (data.by_user, data.seen_only))) >= 0
+    )
+    if len(missed := pairs.take(~held)):
+        _report_missed(len(missed), "pair", ", ".join(quoted(missed[side][0]) for side in ("user", "item")))
+    return user[held], item[held]
+
+
+def _report_missed(count: int, kind: str, first: str) -> None:
+    warn(
+        f"{counted(count, kind)} to forget {'is' if count == 1 else 'are'} not in the model; the first is {first}"
+    )
+
+
+def _places(rows: Rows, row: Numbers, column: Numbers) -> Longs:
+    """Where these cells stand in `rows`, if they do."""
+    found = rows.locate(row, column)
+    return found[found >= 0]
 
 
 def _only(content: Content | None, keep: Flags) -> Content | None:
@@ -170,7 +200,9 @@ def _is_news(cells: Cells, rows: Rows, times: Doubles | None) -> Flags:
     place = np.maximum(found, 0)
     differs = rows.value[place] != cells.value
     if times is not None and cells.time is not None:
-        differs = (differs & ~(cells.time < times[place])) | (cells.time > times[place])
+        if count := np.count_nonzero(stale := differs & (found >= 0) & (cells.time < times[place])):
+            warn(f"skipped {counted(count, 'rating')} older than the model's rating of the same pair")
+        differs = (differs & ~stale) | (cells.time > times[place])
     return (found < 0) | differs
 
 

@@ -1,13 +1,13 @@
 """The ratings and content that a model learns from, numbered and indexed both ways."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tyco.arrays import Doubles, Flags, Floats, Longs, Numbers
+from tyco.arrays import Doubles, Floats, Longs, Numbers
 from tyco.data.catalogue import Catalogue, Items, Users
 from tyco.data.ids import Ids
 from tyco.data.ratings import Ratings
@@ -92,18 +92,30 @@ class Training:
             return None
         return Encoder.fit(self.catalogue).encode(self.catalogue)
 
+    @property
+    def rating_zero(self) -> float:
+        """From here, ratings are all positive, in the proportions of 1 to 5."""
+        return self.scale.low - self.scale.span / 4
+
+    @cached_property
+    def user_lengths(self) -> Doubles:
+        """Of each user's ratings as a vector, counted from `rating_zero`."""
+        return self._lengths(self.by_user)
+
+    @cached_property
+    def item_lengths(self) -> Doubles:
+        return self._lengths(self.by_item)
+
+    def _lengths(self, rows: Rows) -> Doubles:
+        shifted = (rows.value - np.float32(self.rating_zero)) / np.float32(self.scale.span)
+        return np.sqrt(rows.with_values(np.square(shifted, out=shifted)).sums()) * self.scale.span
+
     def titles(self, items: Numbers) -> NDArray[np.object_]:
         """Each item's title, or "" where it has none."""
         titles = np.full(len(items), "", object)
         if self.catalogue is not None and self.catalogue.titles is not None:
             titles[items >= 0] = self.catalogue.titles.take(items[items >= 0])
         return titles
-
-    def keeping(self, keep: Flags) -> "Training":
-        """Only the entries of `by_user` that `keep` marks, in the same numbering."""
-        by_user = self.by_user.select(keep)
-        times = None if self.times is None else self.times[keep]
-        return replace(self, by_user=by_user, by_item=by_user.transposed(), times=times)
 
     def sample_places(self, count: int, seed: int) -> Longs:
         """The places in `by_user` of up to `count` random ratings, never of all."""
@@ -116,13 +128,6 @@ class Training:
         user = (np.searchsorted(self.by_user.offsets, places, side="right") - 1).astype(np.int32)
         times = None if self.times is None else self.times[places]
         return places, Queries(user, self.by_user.index[places], times)
-
-    def holding_out(self, count: int, seed: int) -> tuple["Training", Queries, Floats]:
-        """The data without `count` random ratings, their pairs, and those ratings."""
-        places, queries = self.sample(count, seed)
-        keep = np.ones(self.n_ratings, bool)
-        keep[places] = False
-        return self.keeping(keep), queries, self.by_user.value[places]
 
     def check(self) -> None:
         described = [(self.catalogue, self.n_items), (self.attributes, self.n_users)]
@@ -154,13 +159,12 @@ def _in_use(
 
     A split's training half still lists the ids of its test half, which a fit must not learn of.
     """
-    occurs = (tally(rated, len(ids)) + tally(seen, len(ids))) > 0
-    used = ids if occurs.all() else ids.subset(occurs)
-    if content is not None:
-        if check:
-            content.check_matches(used)
-        used = used.union(content.ids)
-    if occurs.all() and len(used) == len(ids):
-        return ids, rated, seen
-    number = used.renumber(ids)
-    return used, number[rated], number[seen]
+    used, (rated, seen) = ids.used_in(rated, seen)
+    if content is None:
+        return used, rated, seen
+    if check:
+        content.check_matches(used)
+    if len(grown := used.union(content.ids)) == len(used):
+        return used, rated, seen
+    number = grown.renumber(used)
+    return grown, number[rated], number[seen]

@@ -6,12 +6,11 @@ from typing import Annotated, Any
 import numpy as np
 
 from tyco._kernels.threads import Run
-from tyco.arrays import Floats, Numbers
+from tyco.arrays import Floats, Numbers, whole_lanes
 from tyco.data.rows import Rows
 from tyco.groups.clusters import k_means, squared_distances
 from tyco.groups.item_groups import MOST_GROUPS
 from tyco.groups.typicality import unit_rows
-from tyco.models.baselines.factorisation import whole_lanes
 from tyco.models.contract.options import between, one_of, whole, within_budget
 from tyco.models.contract.records import Call, Estimate, Queries, Reasons, State
 from tyco.models.contract.training import Training
@@ -25,7 +24,7 @@ DISTANCES = ("cosine", "euclidean")
 
 @dataclass(frozen=True, eq=False)
 class AdjustedKMeans:
-    """Section 3.1: k-means, then Pro(j, k) = 1 − CS(j, k) / max_i CS(i, k), CS being distance to centre k."""
+    """Section 3.1: k-means, with a membership that falls from 1 at a centre to 0 at the point farthest from it."""
 
     cosine: bool
     centres: Annotated[Floats, "group property"]

@@ -191,16 +191,6 @@ def streamed(similarity: Floats, given: Rows, bases: Floats, k: int, floor: floa
     return Sums(weighted, weight, np.zeros(0, np.int32))
 
 
-def product(left: Rows, right: Rows, run: Run) -> Floats:
-    """The dense product of two sparse matrices."""
-    if left.n_columns != len(right):
-        raise ValueError(f"cannot multiply shapes {left.shape} and {right.shape}")
-    cells = np.zeros((len(left), right.n_columns), np.float32)
-    for slab in run.slabs(left.offsets, 2 + len(right.index) / max(len(right), 1)):
-        filled.multiply(left, right, cells, *slab)
-    return cells
-
-
 def stacked(parts: list[Rows]) -> Rows:
     if len(parts) == 1:
         return parts[0]
