@@ -70,6 +70,11 @@ def test_ratings_come_from_standard_input_and_warnings_go_to_standard_error():
     assert result.err.startswith("tyco: warning: skipped 1 row")
 
 
+def test_attributes_for_other_users_point_to_the_users_own_flag():
+    write_csv("strangers.csv", "code,age", [("a", 30), ("b", 40)])
+    assert "--users-id" in refusal("fit", "ratings.csv", "--users", "strangers.csv", "-o", "m")
+
+
 def test_a_named_data_set_brings_its_catalogue_and_a_file_of_that_name_comes_first(dataset):
     succeeds("fit", "ml-100k", "--users", "ml-100k", "--model", "biases", "-o", "m")
     assert summary("m").items() >= {"ratings": 100_000, "item_content": True, "user_attributes": True}.items()
@@ -145,6 +150,9 @@ def test_forget_removes_users_items_and_single_ratings(sample, folder):
         ("fit ratings.csv -o m --scale 1-4", "--scale option"),
         ("fit ratings.csv -o m --title name", "--items file"),
         ("fit ratings.csv -o m --users-id name", "--users file"),
+        ("fit ratings.csv -o m --users movies.csv", "with the --users-id option"),
+        ("fit ratings.csv -o m --items users.csv", "with the --id option"),
+        ("forget model.tyco --user-file movies.csv", "call that column 'user'"),
         ("update model.tyco", "nothing to add"),
         ("update model.tyco new.csv -o new.csv", "is also an input"),
         ("forget model.tyco", "nothing to forget"),

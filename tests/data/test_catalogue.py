@@ -83,11 +83,24 @@ def test_the_order_of_rows_changes_nothing():
         pd.DataFrame({"genres": ["War; Drama", "War"]}, index=[1, 2]),
         [(1, "War|Drama"), (2, "War")],
         {"id": [1, 2], "categories": [[["War"], ["Drama"]], [["War"]]]},
+        {"id": [1, 2], "category": ["War > Drama", "War"]},
+        {"id": [1, 2], "categories": ["War>Drama|War", "War"]},
     ],
 )
 def test_every_way_to_give_tags(data):
     items = as_items(data)
     assert (tags(items, 1), tags(items, 2)) == ({"War", "Drama"}, {"War"})
+
+
+def test_long_paths_are_tags_under_any_name_and_comparisons_and_markup_are_not_paths():
+    items = as_items({"id": [1], "shelf": ["Home and garden > Small pots"], "tags": ["age > 30|<b>x"]})
+    assert tags(items, 1) == {"shelf: Home and garden", "shelf: Small pots", "age > 30", "<b>x"}
+
+
+def test_numbers_may_have_a_unit_if_it_is_the_same_throughout():
+    weights = [f"{700 + k} g" for k in range(N)]
+    assert as_items({"id": range(N), "weight": weights}).numbers[:, 0].tolist() == list(range(700, 700 + N))
+    assert as_items({"id": range(4), "weight": [*weights[:3], "2 kg"]}).roles == ("id", "tags")
 
 
 def test_a_dict_may_have_an_item_called_book():

@@ -206,6 +206,37 @@ def test_gaps_are_skipped_and_the_first_line_is_named(saved):
     assert ratings.table().rows() == EXPECTED
 
 
+@pytest.mark.parametrize("null", ["NULL", "\\N"])
+def test_a_null_among_text_ids_is_no_user(saved, null):
+    with pytest.warns(DataWarning, match="skipped 3 rows.*line 3 of"):
+        ratings = read_ratings(saved(f"user,item,rating\nNA,1,1\n{null},1,2\n{null},2,3\n,3,3\nnan,1,5\n"))
+    assert list(ratings) == [("NA", 1, 1), ("nan", 1, 5)]
+
+
+def test_percentages_are_ratings(saved):
+    assert read_ratings(saved("1,1,80%\n1,2,62.5 %\n"))["rating"].tolist() == [80, 62.5]
+
+
+@pytest.mark.parametrize("holder", [dict, pd.DataFrame, pl.DataFrame])
+def test_the_readers_apply_their_options_to_tables(holder, saved):
+    table = holder({"a": [7, 8], "b": [1, 1], "c": [0, 4], "d": ["01/02/1970"] * 2})
+    ratings = read_ratings(table, columns="b,a,c,d", scale=(1, 5), unrated=0, day_first=False)
+    assert (list(ratings), ratings.time.tolist()) == ([(1, 8, 4)], [86_400])
+    assert ratings.scale == Scale(1, 5, True, 0)
+    assert list(read_pairs(table, columns="b,a")) == [(1, 7), (1, 8)]
+    things = holder({"label": ["One"], "ref": [1], "colour": ["red"], "size": [3]})
+    items = read_items(things, saved("ref,tag\n2,fun\n"), id="ref", title="label", content=["colour", "tag"])
+    assert (items.titles.tolist(), items.tag_names.tolist()) == (["One", ""], ["colour: red", "fun"])
+    assert read_users(things, id="ref", content="size").numbers.tolist() == [[3]]
+
+
+def test_an_open_file_and_an_empty_table_are_refused():
+    with pytest.raises(InputError, match="path of a file, not StringIO"):
+        read_ratings(io.StringIO(CLEAN))
+    with pytest.raises(InputError, match="the table has no ratings"):
+        read_ratings([])
+
+
 def test_a_stray_word_among_integer_ids_is_reported(saved):
     with pytest.warns(DataWarning, match="line 21 .*'Total' stands among integers"):
         read_pairs(saved("".join(f"{k},1\n" for k in range(20)) + "Total,20\n"))

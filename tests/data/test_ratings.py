@@ -17,6 +17,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 ROWS = [(0, 1, 5.0), (0, 4, 0.0), (2, 1, 3.5), (7, 0, 1.0)]
 COLUMNS = dict(zip(("user", "item", "rating"), map(list, zip(*ROWS, strict=True)), strict=True))
 STARS = [(user, item, 1 + (user + item) % 5) for user in range(20) for item in range(20)]
+DENSE = [[5, 3, 0, 1], [4, 0, 0, 1], [1, 1, 0, 5], [1, 0, 0, 4], [0, 1, 5, 4]]
 Row = namedtuple("Row", "rating item user")
 
 
@@ -189,6 +190,12 @@ def test_usual_scales_need_no_option(low, high, step, count):
         ([*ROWS, (9, 9, 99)], {}, "row 4.*99.*`scale`.*`unrated`"),
         ([(1, 1, 3), (1, 2, 99), (1, 3, 5)], {}, "row 1.*99"),
         ([*STARS, (99, 9, 10)], {}, "row 400.*10 is far"),
+        ([*STARS, *((99, k, 5) for k in range(20)), (98, 9, 6)], {}, "row 420.*6 is far.*1 to 5"),
+        ([(k, 1, 8 + k % 3) for k in range(300)] + [(0, 2, 11)], {}, "row 300.*11 is far"),
+        ([*ROWS, (9, 9, "4/5")], {}, "row 4.*write 4/5 as 4"),
+        ([(1, 1, "up"), (1, 2, "down")], {}, "row 0.*1 for up"),
+        (np.array(DENSE), {}, "all 4 columns.*matrix"),
+        (pd.DataFrame(DENSE).replace({0: np.nan, 3: 3.5}), {"scale": (1, 5)}, "all 4 columns.*matrix"),
         ([*STARS, (99, 9, -1)], {}, "row 400.*-1 is far"),
         ([*STARS, (99, 9, -99), (99, 8, 99)], {}, r"row 400.*-99 \(and 1 more\)"),
         (ROWS, {"scale": (1, 5)}, "row 1.*outside the scale of 1 to 5.*`unrated`"),
@@ -232,6 +239,42 @@ def test_later_ratings_may_be_few_and_widen_only_a_scale_that_was_not_stated(hol
     for scale, rating in ((Scale(2, 4, True), 5), (Scale(1, 5), 10)):
         with pytest.raises(InputError, match="outside the scale"):
             as_ratings(holder([(1, 1, rating)]), extends=scale)
+
+
+@pytest.mark.parametrize(
+    ("seen", "taken", "refused"),
+    [((1, 5), 5, 6), ((2, 4), 5, 6), ((1, 7), 10, 11), ((0, 0.9), 1, 1.5), ((-9.95, 9.8), 10, 11),
+     ((-9.95, 9.8), -10, -11), ((0, 90), 100, 101), ((1, 300), 599, 600)],
+)  # fmt: skip
+def test_an_observed_scale_widens_no_further_than_its_usual_end(seen, taken, refused):
+    wider = as_ratings([(1, 1, taken)], extends=Scale(*seen)).scale
+    assert wider == Scale(min(seen[0], taken), max(seen[1], taken))
+    with pytest.raises(InputError, match=r"outside the scale.*ratings to fit, state"):
+        as_ratings([(1, 1, refused)], extends=Scale(*seen))
+
+
+@pytest.mark.parametrize("chance", [0.1, 0.4, 0.7])
+def test_long_tailed_counts_have_no_cliff(chance):
+    counts = np.random.default_rng(0).geometric(chance, 100_000)
+    assert as_ratings({"user": range(len(counts)), "item": 1, "rating": counts}).scale.high == counts.max()
+
+
+def test_small_ids_and_times_pass_when_the_times_ascend_or_the_columns_are_named():
+    assert len(as_ratings([(1, 1, 5, 1), (1, 2, 3, 2), (2, 1, 4, 3)])) == 3
+    assert len(as_ratings(DENSE, columns="user,item,rating,time")) == 5
+
+
+def test_iterating_gives_rows_without_their_times():
+    ratings = as_ratings([(*row, 1e9) for row in ROWS])
+    assert list(ratings) == ROWS
+    assert list(ratings.pairs()) == [row[:2] for row in ROWS]
+
+
+def test_the_unrated_rows_can_be_exported_too():
+    ratings = as_ratings([(*row, 1e9) for row in ROWS], unrated=0)
+    assert repr(ratings).endswith("and 1 pair seen only")
+    assert sorted(as_ratings(ratings.with_unrated().to_pandas())) == ROWS
+    assert len(as_ratings(ROWS).with_unrated()) == len(ROWS)
 
 
 def test_seventy_thousand_users_by_as_many_items():

@@ -58,6 +58,13 @@ def test_a_missing_time_is_nan(holder, value):
     np.testing.assert_array_equal(times(holder([value, None] * 20)), [MOMENT.timestamp(), np.nan] * 20)
 
 
+@pytest.mark.parametrize("zero", ["0000-00-00", "0000-00-00 00:00:00"])
+@pytest.mark.parametrize("count", [1, 200])
+def test_mysqls_zero_date_is_a_missing_time(zero, count):
+    dates = [f"{MOMENT + timedelta(seconds=k):%Y-%m-%d %H:%M:%S}" for k in range(count)]
+    np.testing.assert_array_equal(times([zero, *dates]), [np.nan, *(MOMENT.timestamp() + np.arange(count))])
+
+
 def test_a_column_of_nothing_means_no_times():
     assert times(["", "NA", None]) is None
 

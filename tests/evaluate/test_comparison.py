@@ -76,7 +76,7 @@ def test_changing_the_test_ratings_changes_no_prediction(sample, kind, given):
     tested = np.isin(ratings.user * 10_000 + ratings.item, test.user * 10_000 + test.item)
     for rating in (
         ratings.rating,
-        np.where(tested, 7 - ratings.rating, ratings.rating),
+        np.where(tested, 5 - ratings.rating, ratings.rating),
     ):  # widens the scale too
         columns = tyco.Table(ratings.to_dict() | {"rating": rating})
         data = {"ratings": train, "test": columns.take(tested)} if given else {"ratings": columns}

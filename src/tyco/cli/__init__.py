@@ -90,6 +90,8 @@ def _in_flags(message: object) -> str:
     """A library message, with options spelled as the command line spells them."""
     options = r"`(columns|scale|unrated|encoding|day_first|id|title|content)`"
     text = str(message).replace("import that class before loading it", "name its module with --import")
+    if re.search(r"\b(no|the) user (id|of the catalogue)\b", text):
+        text = text.replace("`id`", "--users-id")
     return re.sub(options, lambda found: "--" + found[1].replace("_", "-"), text)
 
 

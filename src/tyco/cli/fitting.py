@@ -104,10 +104,13 @@ def forget(
 
 def save(model: "Model[Any]", path: str, before: dict[str, Any] | None = None) -> None:
     """Write the model and say what it holds, with the change from an earlier summary."""
+    from tyco.data.notices import counted
+
     model.save(path)
     now = model.summary()
     counts = [
-        f"{now[what]:,} {what}" + (f" ({now[what] - before[what]:+,})" if before else "") for what in COUNTED
+        counted(now[what], what[:-1]) + (f" ({now[what] - before[what]:+,})" if before else "")
+        for what in COUNTED
     ]
     say(f"Saved {now['model']} to {path}: {', '.join(counts)}.")
 

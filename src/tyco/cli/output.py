@@ -107,14 +107,11 @@ def check_files(inputs: Iterable[str | None], outputs: Iterable[str | None] = ()
 
 
 def check_model_output(name: str | None) -> None:
-    """Refuse to save a model over a file of another kind, which a slip after -o would lose."""
-    from tyco.data.streams import is_model
+    """Refuse before the work, and not after it, to save a model over a file of another kind."""
+    from tyco.models.contract.model_file import check_replaceable
 
-    if name is not None and (path := Path(name).expanduser()).is_file():
-        with path.open("rb") as file:
-            start = file.read(16)
-        if start and not is_model(start):
-            raise InputError(f"{name} exists and is not a model; choose another name, or remove it first")
+    if name is not None:
+        check_replaceable(name)
 
 
 def say(line: str = "", *, wrap: bool = False) -> None:

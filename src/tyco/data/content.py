@@ -24,7 +24,7 @@ def catalogue_of(
     kind: type[Kind], data: Any, id: Choice = None, title: Choice = None, content: Choices = None
 ) -> Kind:
     """`content` lists the columns to learn from; by default they are found by what they hold."""
-    frame = _frame(data, kind.KIND, id)
+    frame = catalogue_frame(data, kind.KIND, id)
     if not frame.width:
         frame = as_frame({kind.KIND: []}, "")
     key = id_position(frame, kind.KIND) if id is None else position_of(frame, id)
@@ -112,14 +112,14 @@ def _last_by_owner(values: Any, owner: Any, size: int, default: float) -> Any:
     return np.append(values, default)[last]
 
 
-def _frame(data: Any, kind: str, id: Choice) -> Frame:
+def catalogue_frame(data: Any, kind: str, id: Choice) -> Frame:
     if isinstance(data, Mapping) and id is None and not _is_columns(data, kind):
         if data and all(isinstance(value, Mapping) for value in data.values()):
             return as_frame([{kind: key, **value} for key, value in data.items()], f"{kind}s")
         keys, values = list(data), [v if is_single(v) else list(v) for v in data.values()]
         return Frame([kind, "tags"], 2, lambda k: as_column(values if k else keys))
     if hasattr(data, "iloc") and hasattr(data, "to_frame"):  # a pandas series of tags, indexed by id
-        return _frame(data.to_dict(), kind, id)
+        return catalogue_frame(data.to_dict(), kind, id)
     if hasattr(data, "iloc") and id is None and data.index.names == [None]:
         header = tuple(map(str, data.columns))
         if not _id_positions(header, kind) and type(data.index).__name__ != "RangeIndex":
@@ -161,7 +161,7 @@ def _id_positions(header: tuple[str, ...], kind: str) -> list[int]:
     return [k for k, name in enumerate(header) if plain_name(name) in ("id", "key")] or found
 
 
-def id_position(frame: Frame, kind: str) -> int:
+def id_position(frame: Frame, kind: str, advice: str = "name it with the `id` option") -> int:
     if not frame.header:
         return 0
     found = _id_positions(tuple(frame.header), kind)
@@ -173,15 +173,13 @@ def id_position(frame: Frame, kind: str) -> int:
         ids, rows = Ids.encode(frame.column(first))
         if len(ids) == len(rows) > 1 and not is_content_name(frame.header[first]):
             raise InputError(
-                f"in {frame.source}, the first column, which has no name, and {frame.label(first)} could both be "
-                f"the {kind} id; name it with the `id` option, such as 0"
+                f"in {frame.source}, column 0, which has no name, and {frame.label(first)} could both be "
+                f"the {kind} id; {advice}"
             )
         return 0
     other = named(tuple(frame.header), "user" if kind == "item" else "item")
     if first in other or is_content_name(frame.header[first]):
-        raise InputError(
-            f"found no {kind} id in {frame.source}: {listing(frame)}; name it with the `id` option"
-        )
+        raise InputError(f"found no {kind} id in {frame.source}: {listing(frame)}; {advice}")
     return first
 
 

@@ -85,7 +85,7 @@ def as_frame(data: Any, what: str) -> Frame:
         table = table.collect()
     if isinstance(table, nw.DataFrame):
         return _from_columns(table.columns, [series.to_native() for series in table.iter_columns()])
-    if isinstance(data, Iterable) and not isinstance(data, bytes):
+    if isinstance(data, Iterable) and not isinstance(data, bytes) and not hasattr(data, "columns"):
         return _from_rows(list(data))
     raise InputError(
         f"expected {what} as a data frame, a dict of columns, a list of tuples or an array, "

@@ -20,7 +20,8 @@ GAPS = frozenset(
 """How databases, R, pandas and people write that a number is missing, in lower case."""
 
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:([,. '’])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
-_DOUBTFUL = re.compile(r"\s*[+-]?[1-9]\d{0,2}[,.]\d{3}\s*")
+_DOUBTFUL = re.compile(r"\s*[+-]?[1-9]\d{0,2}[,.]\d{3}\s*%?")
+_AS_NUMBERS = "; write 4/5 as 4, and words as numbers, such as 1 for up and 0 for down"
 
 
 def read_number(text: str, decimal_mark: str = ".") -> float:
@@ -28,6 +29,7 @@ def read_number(text: str, decimal_mark: str = ".") -> float:
     text = unicodedata.normalize("NFKC", text).strip().replace("−", "-")
     if text.lower() in GAPS:
         return math.nan
+    text = text.removesuffix("%").rstrip()
     if grouped := _GROUPED.fullmatch(text):
         mark, fraction = grouped.groups()
         doubtful = _DOUBTFUL.fullmatch(text)
@@ -83,7 +85,8 @@ def as_numbers(
     """A new array of floats, NaN where a value is missing."""
 
     def refuse(row: int, complaint: str = "is not a number") -> InputError:
-        return InputError(f"{place(row)}: the {what} {quoted(column[row])} {complaint}")
+        hint = _AS_NUMBERS if (what, complaint) == ("rating", "is not a number") else ""
+        return InputError(f"{place(row)}: the {what} {quoted(column[row])} {complaint}{hint}")
 
     with np.errstate(over="ignore"):  # the caller reports infinities
         if isinstance(column, Coded):

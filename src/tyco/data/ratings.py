@@ -1,7 +1,7 @@
 """Ratings and pairs with their ids numbered, from any kind of table."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -49,6 +49,10 @@ class _Tabular:
             return self.users.take(self.user) if name == "user" else self.items.take(self.item)
         return getattr(self, "time" if name == "timestamp" else name)
 
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        """(user, item) for each pair, or (user, item, rating) for each rating."""
+        return zip(*(self[name].tolist() for name in self.columns if name != "timestamp"), strict=True)
+
     def table(self) -> Table:
         return Table({name: self[name] for name in self.columns})
 
@@ -80,7 +84,8 @@ class Pairs(_Tabular):
         return Pairs(self.users, self.items, self.user[rows].copy(), self.item[rows].copy(), time)
 
     def __repr__(self) -> str:
-        return f"{len(self):,} pairs of {len(self.users):,} users and {len(self.items):,} items"
+        users, items = counted(len(self.users), "user"), counted(len(self.items), "item")
+        return f"{counted(len(self), 'pair')} of {users} and {items}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,11 +113,18 @@ class Ratings(_Tabular):
     def pairs(self) -> Pairs:
         return Pairs(self.users, self.items, self.user, self.item, self.time)
 
+    def with_unrated(self) -> Table:
+        """The ratings, then the pairs that were only seen, with the `unrated` value and no time."""
+        rating = np.full(len(self.seen_user), self.scale.unrated, np.float32)
+        time = None if self.time is None else np.full(len(rating), np.nan)
+        seen = replace(self, user=self.seen_user, item=self.seen_item, rating=rating, time=time)
+        return Table.concat([self.table(), seen.table()])
+
     def __repr__(self) -> str:
-        seen = f", and {len(self.seen_user):,} pairs seen only" if len(self.seen_user) else ""
+        seen = f", and {counted(len(self.seen_user), 'pair')} seen only" if len(self.seen_user) else ""
         return (
-            f"{len(self):,} ratings from {self.scale} by {len(self.users):,} users of {len(self.items):,} items"
-            f"{'' if self.time is None else ', with times'}{seen}"
+            f"{counted(len(self), 'rating')} from {self.scale} by {counted(len(self.users), 'user')} "
+            f"of {counted(len(self.items), 'item')}{'' if self.time is None else ', with times'}{seen}"
         )
 
 
@@ -203,6 +215,8 @@ def converted(
     del values
     if y is None and "rating" in layout.guessed and known is None:
         _refuse_ids_as_ratings(frame, layout, pairs, rating)
+    if y is None and extends is None and columns is None and not frame.header:
+        _refuse_matrix(frame, pairs, rating)
     if y is None and frame.header and layout.guessed:
         taken = ", ".join(f"{frame.label(layout.positions[role])} as the {role}" for role in layout.guessed)
         warn(f"{frame.source}: took {taken}; the `columns` option says otherwise or confirms it")
@@ -211,7 +225,7 @@ def converted(
 
 def _values(column: Column, count: int, place: Callable[[int], str], decimal_comma: bool = False) -> Floats:
     if len(column) != count:
-        raise InputError(f"there are {count:,} pairs but {len(column):,} ratings")
+        raise InputError(f"there are {counted(count, 'pair')} but {counted(len(column), 'rating')}")
     rating = as_numbers(column, np.float32, "rating", place, decimal_comma)
     if (infinite := np.isinf(rating)).any():
         row = int(infinite.argmax())
@@ -223,11 +237,7 @@ def _refuse_ids_as_ratings(frame: Frame, layout: Layout, pairs: Pairs, rating: F
     sample = rating[:: max(1, len(rating) // 1000)]
     if not (sample > 10).any() or (sample % 1 > 0).any():
         return
-    stars = [
-        ids
-        for ids in (pairs.users, pairs.items)
-        if len(ids) <= 10 and np.isin(ids.take(range(len(ids))), _STARS).all()
-    ]
+    stars = _are_stars(pairs.users) or _are_stars(pairs.items)
     if (sample > 100).mean() > 0.34 or (stars and len(np.unique(sample)) > 20):
         raise InputError(
             f"{frame.label(layout.positions['rating'])} of {frame.source} would be the rating, but it looks like "
@@ -236,7 +246,21 @@ def _refuse_ids_as_ratings(frame: Frame, layout: Layout, pairs: Pairs, rating: F
         )
 
 
-_STARS = np.array([*range(11), *(f"{half / 2:g}" for half in range(11))], object)
+def _refuse_matrix(frame: Frame, pairs: Pairs, rating: Floats) -> None:
+    """Four columns that all hold stars are four items, unless the last one counts the rows off."""
+    time = pairs.time
+    if time is None or len(time) < 3 or not (_are_stars(pairs.users) and _are_stars(pairs.items)):
+        return
+    if not ((time > 10) | (rating > 10)).any() and not (time[1:] > time[:-1]).all():
+        raise InputError(
+            f"all 4 columns of {frame.source} look like ratings. A matrix of users by items must be reshaped to "
+            "one row for each rating; if these are a user, item, rating and time, say so with the `columns` option"
+        )
+
+
+def _are_stars(ids: Ids) -> bool:
+    stars = {f"{half / 2:g}" for half in range(21)}
+    return len(ids) <= 11 and set(map(str, ids)) <= stars
 
 
 def incomplete(pairs: Pairs, place: Callable[[int], str], rating: Floats | None = None) -> Flags | None:
@@ -283,9 +307,8 @@ def _cleaned(
         )
     if dropped.any():
         ratings = ratings.take(~dropped)
-        if known is None and len(ratings) and ratings.rating.min() < ratings.rating.max():
-            low, high = float(str(ratings.rating.min())), float(str(ratings.rating.max()))
-            ratings = replace(ratings, scale=replace(scale, low=low, high=high))
+        if known is None and len(ratings):
+            ratings = replace(ratings, scale=scale.observed(ratings.rating))
     return ratings
 
 

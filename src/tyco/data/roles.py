@@ -35,6 +35,8 @@ _CODES = re.compile(
 )
 _LINK = re.compile(r"(https?://|www\.)\S|\S+\.(jpe?g|png|webp|gif)$", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]{2,}")
+_MEASURE = re.compile(r"[+-]?\d[\d.,]*\s*([^\d\s.,]\D{0,11})")
+_PATH_STEP = re.compile(r"\s[>›»]\s(?!\d+\b)|(?<=[^\W\d])>(?=[^\W\d])")  # but not "age > 30"
 _YES, _NO = {"1", "1.0", "true", "yes", "y", "t", "x"}, {"0", "0.0", "false", "no", "n", "f"}
 _NO_TAG = {*GAPS, "(no genres listed)"} - {"na", "none"}
 _FILLERS = (
@@ -124,7 +126,16 @@ class Field:
             recurring = len(set(pieces)) < 0.7 * len(pieces)
             if len(pieces) > len(self.sample) and (self.is_called(_LISTS) or (short and recurring)):
                 return mark
-        return None
+        return " > " if self.share(lambda text: len(_steps(text)) > 1) > 0.5 else None
+
+    @cached_property
+    def unit(self) -> str:
+        """What follows the numbers, as in `736 g`, if it is the same throughout."""
+        units = {found[1] for text in self.sample if (found := _MEASURE.fullmatch(text))}
+        return units.pop() if len(units) == 1 else ""
+
+    def is_number(self, text: str) -> bool:
+        return _is_number(text.removesuffix(self.unit))
 
     def looks_like_titles(self, alone: bool) -> bool:
         if self.has_lists or self.separator or self.uniqueness < 0.8 or self.mean_words > 10:
@@ -144,7 +155,7 @@ class Field:
         if role == "date":
             seconds = as_times(Coded(Texts.of(self.texts), self.codes), self.place)
             return np.full(len(self.codes), np.nan) if seconds is None else 1970 + seconds / (365.25 * 86_400)
-        texts = [_bare(text) if _is_number(text) else None for text in self.texts]
+        texts = [_bare(text.removesuffix(self.unit)) if self.is_number(text) else None for text in self.texts]
         if None in texts:
             strays = np.array([text is None for text in texts])[self.codes]
             first = self._refuse(int(self.codes[strays.argmax()]), "is not a number like the rest")
@@ -192,7 +203,13 @@ class Field:
                 value = _list_in_text(value)
             else:
                 value = value.split(self.separator) if self.separator else [value]
-        return [tag for piece in value if (tag := piece.strip()).lower() not in _NO_TAG]
+        steps = (step.strip() for piece in value for step in _steps(piece))
+        return [tag for tag in steps if tag.lower() not in _NO_TAG]
+
+
+def _steps(text: str) -> list[str]:
+    """The parts of a path such as `Home > Kitchen`. Markup is no path."""
+    return [text] if "<" in text else _PATH_STEP.split(text)
 
 
 def _list_in_text(text: str) -> list[str]:
@@ -259,7 +276,7 @@ def role_of(field: Field, named_content: bool, is_title: bool) -> str:
     spellings = {text.lower() for text in field.sample} - GAPS
     if spellings <= _YES | _NO and not (field.is_called(_KINDS) or spellings == {"f"}):
         return "flag"
-    if field.share(_is_number) >= 0.75:
+    if field.share(field.is_number) >= 0.75:
         coded = field.is_called(_KINDS) or _CODES.search(field.name or "") or field.share(_is_padded) > 0
         return "tags" if coded else "number"
     if field.share(_is_date) >= 0.9:
@@ -293,5 +310,5 @@ def _reason_to_ignore(field: Field) -> str | None:
             field.share(_is_padded) > 0 or (len(widths) == 1 and min(widths) > 4)
         )
     else:
-        is_code = field.uniqueness > 0.95 and field.mean_words <= 4 and field.share(_is_number) < 0.9
+        is_code = field.uniqueness > 0.95 and field.mean_words <= 4 and field.share(field.is_number) < 0.9
     return "nearly unique" if is_code and not field.is_called(_PROSE) else None

@@ -12,7 +12,8 @@ from tyco.data.notices import warn
 from tyco.data.texts import Texts, objects, quoted
 from tyco.errors import InputError
 
-_NULLS = frozenset(["nan", "NaN", "NULL", "null", "None", "\\N", "#N/A", "N/A", "n/a", "<NA>"])
+_NULLS = frozenset(["NaN", "NULL", "null", "\\N", "#N/A", "N/A", "n/a", "<NA>"])
+_NULLS_AMONG_INTEGERS = ("nan", "None")  # among words, these could be names
 _EXPONENT = re.compile(r"-?\d(?:[.,](\d+))?[eE]\+(\d\d)")
 _ZERO_DECIMALS = re.compile(r"-?(0|[1-9]\d*)[.,]0+")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([,. '’\xa0\u202f])\d{3}(\1\d{3})*")
@@ -22,6 +23,7 @@ _SHOWN_IN_FULL = 11  # Excel abbreviates a number with more digits than this
 def checked_ids(column: Column, place: Callable[[int], str]) -> Column:
     if not isinstance(column, Coded):
         return column
+    column = _without_nulls(column)
     texts = column.texts
     for code in _holding(texts, b"+\n"):
         exponent = _EXPONENT.fullmatch(text := texts[code])
@@ -53,9 +55,22 @@ def checked_ids(column: Column, place: Callable[[int], str]) -> Column:
     return column
 
 
+def _without_nulls(column: Coded) -> Coded:
+    """As an id, a database's null would pool every guest into one user."""
+    texts = column.texts
+    short = np.flatnonzero((texts.sizes > 0) & (texts.sizes <= max(map(len, _NULLS))))
+    nulls = short[Texts.of(sorted(_NULLS)).places(texts.select(short)) >= 0]
+    if not len(nulls):
+        return column
+    stops = texts.offsets[1:].copy()
+    stops[nulls] = texts.offsets[nulls]
+    merged, codes = texts.spans._replace(stops=stops).distinct()
+    return Coded(merged, codes[column.codes])
+
+
 def _as_integer(text: str, grouping: bool) -> str | None:
     """A number format's integer in plain digits, or empty text for a null; None for any other id."""
-    if text in _NULLS:
+    if text in _NULLS_AMONG_INTEGERS:
         return ""
     if grouping and (grouped := _THOUSANDS.fullmatch(text)):
         return text.replace(grouped[1], "")

@@ -35,9 +35,7 @@ class MissingFileError(InputError, FileNotFoundError):
 
 def name_of(path: Source) -> str:
     if not isinstance(path, str | os.PathLike):
-        raise InputError(
-            f"expected the path of a file, not {type(path).__name__}; a model takes a table directly"
-        )
+        raise InputError(f"expected the path of a file, not {type(path).__name__}")
     return "standard input" if os.fspath(path) == "-" else printable(os.fspath(path))
 
 

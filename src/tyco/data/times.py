@@ -17,6 +17,7 @@ from tyco.errors import InputError
 
 _EPOCH = datetime(1970, 1, 1)
 _SPREADSHEET_1970 = 25_569
+_NO_DATE = "0000-00-00"  # MySQL's
 _ISO = re.compile(r"(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?)(Z|[+-]\d\d:?\d\d)?", re.ASCII)
 _MONTHS = "january february march april may june july august september october november december"
 _ZONES = {
@@ -98,6 +99,8 @@ def _readings(value: Any) -> tuple[float, float] | float:
         try:
             if value.replace(".", "", 1).isdecimal():
                 return float(value)
+            if value.startswith(_NO_DATE):
+                return math.nan
             if value[4:5] == "-":
                 return (_seconds(datetime.fromisoformat(value)),) * 2
             return read_number(value) if ":" not in value and "/" not in value[2:] else read_date(value)
@@ -169,8 +172,12 @@ def as_times(
 def _from_texts(texts: Texts, place: Callable[[int], str], day_first: bool | None) -> Doubles:
     """Integers and ISO dates are read in bulk; only the rest are read one by one."""
     integers, plain = texts.spans.integers()
-    times, left = np.empty(len(texts)), np.flatnonzero(~plain & (texts.sizes > 0))
-    times[plain], times[texts.sizes == 0] = _from_numbers(integers[plain].astype(np.float64)), np.nan
+    times, left = np.full(len(texts), np.nan), np.flatnonzero(~plain & (texts.sizes > 0))
+    times[plain] = _from_numbers(integers[plain].astype(np.float64))
+    zeros = np.flatnonzero(
+        texts.data[texts.offsets[left]] == ord("0")
+    )  # one such date would stop the bulk reading
+    left = np.delete(left, zeros[[text.startswith(_NO_DATE) for text in texts.select(left[zeros])]])
     for _ in range(30):  # one round for each length and zone
         if len(left) < 100 or not (iso := _ISO.fullmatch(first := texts[left[0]])):
             break
