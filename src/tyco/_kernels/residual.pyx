@@ -9,11 +9,12 @@ from cython.parallel cimport prange, threadid
 from libc.stdint cimport int32_t, int64_t
 
 from tyco._kernels.best cimport Best, offer, sort_descending
-from tyco._kernels.lanes cimport add_four, fill, fma, lanes, load, total
+from tyco._kernels.lanes cimport add_four, dot
 
 cdef enum:
     SCALES = 8  # of time, one in each lane
     QUERIES_A_TASK = 256
+    TIMED_RATINGS = 4096
 
 
 cdef struct Fit:
@@ -25,14 +26,6 @@ cdef struct Fit:
     const float* row_mean
     const float* column_mean
     int64_t size
-
-
-cdef inline float dot(const float* a, const float* b, int64_t size) noexcept nogil:
-    cdef lanes summed = fill(0)
-    cdef int64_t block
-    for block in range(0, size, 8):
-        summed = fma(load(a + block), load(b + block), summed)
-    return total(summed)
 
 
 cdef inline float taste(const Fit* fit, int64_t row, int64_t column) noexcept nogil:
@@ -88,11 +81,12 @@ cdef void sum_recent(
     cdef float summed[SCALES]
     cdef float squared_scales[SCALES]
     cdef float gap, weight, own
-    cdef int64_t entry, lane
+    cdef int64_t entry = fit.offsets[user], end = fit.offsets[user + 1], lane
+    cdef int64_t stride = (end - entry + TIMED_RATINGS - 1) // TIMED_RATINGS
     for lane in range(SCALES):
         weighted[lane], summed[lane] = 0, shrink
         squared_scales[lane] = scales[lane] * scales[lane]
-    for entry in range(fit.offsets[user], fit.offsets[user + 1]):
+    while entry < end:
         gap = <float>(times[entry] - time)
         if gap == gap and fit.index[entry] != item:
             own = board[2 * <int64_t>fit.index[entry]]
@@ -100,6 +94,7 @@ cdef void sum_recent(
                 weight = squared_scales[lane] / (squared_scales[lane] + gap * gap)
                 weighted[lane] += weight * own
                 summed[lane] += weight
+        entry += stride
     for lane in range(SCALES):
         out[lane] = weighted[lane] / summed[lane]
 
@@ -117,7 +112,8 @@ def own_ratings(
     over the item's `near` items that the user rated.
 
     Unless `time` is None, out_recent[q, s] = Σ w · residual / (Σ w + time_shrink) over the user's other ratings,
-    with w = 1 / (1 + (time apart / scale s)²). `boards` is [threads, 2 × items], all zeros, and is left so.
+    with w = 1 / (1 + (time apart / scale s)²). Of over 4,096 ratings, evenly spaced ones stand for all.
+    `boards` is [threads, 2 × items], all zeros, and is left so.
     """
     cdef Fit fit = Fit(
         &offsets[0], &index[0], &value[0], centre, 1 / deviation,

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from tyco._kernels import exposure
 from tyco._kernels.threads import Run
-from tyco.arrays import Floats, Longs, Numbers
+from tyco.arrays import Floats, Longs, Numbers, whole_lanes
 from tyco.data.rows import SERIAL, Rows, offsets_of
 from tyco.groups.spectrum import tall_svd
 from tyco.models.contract.records import Change, carried
@@ -219,7 +219,7 @@ def _components(
     strength = np.where(real, strength, 1)
     gain = real / (1 + (HALF_GAIN * noise / strength) ** 3)
     gain /= gain[0] or 1
-    kept = slice(max(8, -(-int((gain > LEAST_GAIN).sum()) // 8) * 8))
+    kept = slice(whole_lanes(max(1, int((gain > LEAST_GAIN).sum()))))
     vectors = image @ turn[:, kept].astype(np.float32)
     vectors *= real[kept] / np.maximum(np.linalg.norm(vectors, axis=0), np.float32(1e-30))
     vectors[:-1] /= root[:-1]

@@ -19,8 +19,8 @@ from tyco.models.plus.beliefs import residuals
 from tyco.models.plus.taste import Taste
 from tyco.models.user_space import Askers, UserSpace, as_points, centre_of
 
-FUZZINESS = 1.25
 PLACING_ITEMS = 2_000  # the most rated, whose factors are their own and not just their prior's
+LUCK = 2.5  # standard errors, at least, by which a property must stand out in a group to name it
 NEIGHBOUR_SHARE = 0.1  # γ is the similarity that this share of pairs of users reach
 
 
@@ -40,7 +40,7 @@ class Kinds:
             : min(PLACING_ITEMS, max(n_groups, np.count_nonzero(counts) * 2 // 3))
         ]
         prototypes = k_means(directions[known], n_groups, run, seed, rounds=10).centres
-        of_items = memberships(directions, prototypes, run, FUZZINESS)
+        of_items = memberships(directions, prototypes, run)
         of_users = user_typicality(data.by_user, of_items, data.scale, run)
         raters = np.random.default_rng(seed).choice(np.flatnonzero(data.by_user.counts), (2, 2_000))
         distances = np.linalg.norm(of_users[raters[0]] - of_users[raters[1]], axis=1)
@@ -53,7 +53,7 @@ class Kinds:
             carried(self.item_typicality, change.item_was),
             carried(self.user_typicality, change.user_was),
         )
-        of_items[stale] = memberships(taste.directions(stale), self.prototypes, run, FUZZINESS)
+        of_items[stale] = memberships(taste.directions(stale), self.prototypes, run)
         of_users[change.users] = user_typicality(data.by_user.take(change.users), of_items, data.scale, run)
         return replace(self, item_typicality=of_items, user_typicality=of_users)
 
@@ -81,12 +81,14 @@ class Kinds:
 
 
 def _names(data: Training, taste: Taste, typicality: Floats, run: Run) -> tuple[str, ...]:
-    """By the properties that a group has more of than items at large."""
+    """By the properties that a group clearly has more of than items at large."""
     encoder, distinctive = taste.items.content.encoder, None
     if encoder is not None and data.catalogue is not None:
         weights = typicality * np.log1p(data.by_item.counts, dtype=np.float32)[:, None]
         weights = np.hstack([weights, weights.sum(axis=1, keepdims=True)])
         means = weighted_means(encoder.encode(data.catalogue), weights, run)
-        distinctive = means[:-1] - np.float32(0.75) * means[-1]
+        members = np.square(weights.sum(axis=0)) / np.maximum(np.square(weights).sum(axis=0), 1e-30)
+        by_luck = LUCK * np.sqrt(np.abs(means[-1] * (1 - means[-1])) / np.maximum(members[:-1, None], 1))
+        distinctive = (means[:-1] - 0.75 * means[-1]) * (means[:-1] - means[-1] > by_luck)
     properties = None if encoder is None else encoder.names
     return name_groups(distinctive, properties, typicality, data.popularity, data.items, data.catalogue)

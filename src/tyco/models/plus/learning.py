@@ -1,4 +1,4 @@
-"""Fitting taste by variational Bayes: alternating least squares that also counts what the other side is unsure of."""
+"""Learning taste. Users and items take turns, and each turn allows for the other side's doubt (variational Bayes)."""
 
 from dataclasses import replace
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tyco._kernels.threads import Run
-from tyco.arrays import Doubles, Floats, Numbers
+from tyco.arrays import Doubles, Floats, Numbers, whole_lanes
 from tyco.data.catalogue import Catalogue
 from tyco.errors import InputError
 from tyco.groups.grouping import Grouping
@@ -60,7 +60,7 @@ class TyCoPlus(Model[TyCoPlusState]):
 
     def _plan(self, data: Training) -> Plan:
         plan = Plan.of(data, self.quick)
-        size = plan.size if self.n_factors is None else int(self.n_factors) // 8 * 8 + 8
+        size = plan.size if self.n_factors is None else whole_lanes(int(self.n_factors) + 1)
         sweeps = int(self.n_sweeps or plan.sweeps)
         return replace(plan, size=size, sweeps=sweeps, bold_sweeps=min(plan.bold_sweeps, sweeps // 3))
 

@@ -94,7 +94,9 @@ class ItemNeighbours:
         means = taste.users.beliefs.mean, taste.items.beliefs.mean
         lists = self.item, self.weight, times, TIME_SCALES, TIME_SHRINK
         asked = queries.user.argsort(), queries.user, queries.item, time
-        cost = 100 + (0 if time is None else 4 * len(rated.index) / len(rated))
+        cost = 100.0
+        if time is not None and n:
+            cost += 4 * float(np.minimum(rated.counts[queries.user], 4096).mean())
         boards = np.zeros((run.threads_for(n * cost), 2 * rated.n_columns), np.float32)
         for slab in run.slabs(n, cost):
             residual.own_ratings(*ratings, *means, *lists, *asked, out, recent, boards, *slab)

@@ -19,7 +19,7 @@ class Plan:
     components: int
     """Of who rated what, from which priors are predicted."""
     penalty: float
-    """On those components. Few ratings would be fitted through them all too well."""
+    """On those components. Few ratings, users or items would be fitted through them all too well."""
     neighbours: int
     held_out: int
     tries_typicality: bool
@@ -40,7 +40,7 @@ class Plan:
             sweeps=20,
             bold_sweeps=6 * thin,
             components=components,
-            penalty=0.6 * (1 + 4_000 / n),
+            penalty=0.6 * (1 + 4_000 / n + min(2.0, (400 / min(users, items)) ** 2)),
             neighbours=max(1, min(64, 8 * n // data.n_items, MOST_NEIGHBOURS_IN_ALL // data.n_items)),
             held_out=min(n // 12, 30_000),
             tries_typicality=n <= 3_000_000,  # TyCo's term reads every rater of an item for each prediction

@@ -1,7 +1,7 @@
 """What is expected of a user or item before any rating's value is read.
 
-The prior mean is a ridge regression on what the row rated (TyCo's "how often"), on how much it rated, and on
-its content. The prior covariance is that of what the regression leaves.
+Which columns a row rated (TyCo's "how often"), how many, and its content predict its prior mean, by ridge
+regression. The prior covariance is the spread that this leaves.
 """
 
 from dataclasses import dataclass

@@ -25,8 +25,7 @@ def reasons(call: Call[TyCoPlusState], user: int, item: int) -> Reasons:
     terms = {
         "how this user rates": of_user,
         "how items with such content are rated" if is_new else "how this item is rated": of_item,
-        "their taste": whole - usual - of_user - of_item,
-        "the shape of the scale": bend - bend_at_usual,
+        "their taste": whole - usual - of_user - of_item + bend - bend_at_usual,
     }
     if is_new:
         terms["their ratings of similar items"] = content_correction(
@@ -77,14 +76,18 @@ def _neighbours(call: Call[TyCoPlusState], user: int, item: int) -> Evidence:
 
 
 def _groups(call: Call[TyCoPlusState], user: int, item: int) -> list[Group]:
-    """The groups that user and item share most, among those that the user is more typical of than most people."""
+    """The groups that user and item share most, among those that the user is unusually typical of and likes."""
     kinds = call.state.kinds
     mine, its = typicality_of(call, np.array([user], np.int32))[0], kinds.item_typicality[item]
     lead = mine - kinds.centre
     standing = lead - np.median(lead)
+    # Typicality counts how often as well as how highly, so it is also high in a group that the user keeps panning.
+    items, ratings = call.rated.row(user)
+    scale = call.data.scale
+    liked = np.einsum("r,rg->g", ratings - (scale.low + scale.span / 2), kinds.item_typicality[items]) >= 0
     order = np.argsort(-standing * (its + 1 / len(its)), kind="stable")
     return [
         Group(kinds.names[g], float(mine[g]), float(its[g]))
         for g in order
-        if standing[g] >= 0 and mine[g] > 0
+        if standing[g] >= 0 and mine[g] > 0 and liked[g]
     ]

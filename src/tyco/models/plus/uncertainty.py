@@ -20,6 +20,7 @@ LOW, MEDIAN, HIGH = np.searchsorted(CHANCES, np.array([0.1, 0.5, 0.9]) - 1e-9)
 # What is believed before the held-out ratings speak, for each of `clues`.
 EXPECTED = np.array([0, 1, 1, 1, 0, 0, 0.1, 0.1])
 LEEWAY = np.array([1, 0.3, 0.3, 0.3, 0.3, 0.2, 0.3, 0.3])
+NEWCOMER_CLUES = (6, 7)
 GAUSSIAN_RATINGS = 50  # the normal shape counts for this many held-out ratings
 
 
@@ -61,6 +62,14 @@ class Uncertainty:
         if len(errors):
             seen = np.quantile(errors / np.exp(clues @ weights / 2), CHANCES)
             shape += (seen - shape) * len(errors) / (len(errors) + GAUSSIAN_RATINGS)
+        middle, reach = (shape[HIGH] + shape[LOW]) / 2, max((shape[HIGH] - shape[LOW]) / 2, 1e-9)
+        for (
+            flag
+        ) in NEWCOMER_CLUES:  # their errors have a flatter shape, so their width is set by what it holds
+            if count := np.count_nonzero(theirs := clues[:, flag] > 0):
+                away = np.abs(errors[theirs] / np.exp(clues[theirs] @ weights / 2) - middle) / reach
+                stretch = np.clip(np.quantile(away, CHANCES[HIGH] - CHANCES[LOW]), 0.5, 2)
+                weights[flag] += 2 * np.log(stretch) * count / (count + GAUSSIAN_RATINGS)
         levels = np.unique(ratings[:: 1 + len(ratings) // 1_000_000])
         levels = levels[: 0 if len(levels) > MOST_LEVELS else None]
         return cls(weights, shape, levels.astype(str).astype(np.float64))  # by text, so that 0.1 stays 0.1
