@@ -1,7 +1,7 @@
 """What a model supplies. Only `_learn` and `_estimate` are required; everything here sees numbers, not ids."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
 from typing import Any, ClassVar, Generic
 
 import numpy as np
@@ -123,7 +123,7 @@ def _rating_cosines(call: Call[Any], row: tuple[Numbers, Floats], across: Rows, 
 
 
 def _per_user_fields(state: Any) -> list[str]:
-    hints = field_hints(state) if is_dataclass(state) else {}
+    hints = field_hints(state)
     return [
         name for name, hint in hints.items() if "user" in "".join(getattr(hint, "__metadata__", "")).split()
     ]
