@@ -8,8 +8,8 @@ from functools import cache
 from unittest.mock import patch
 
 import numpy as np
-from measuring import print_table
 
+from measuring import print_table
 from tyco import TyCoPlus, compare
 from tyco.data.datasets import load_dataset
 from tyco.evaluate.metrics import BIG_ERROR_STARS, Levels

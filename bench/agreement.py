@@ -9,9 +9,9 @@ import argparse
 import sys
 
 import numpy as np
+
 import rivals
 from measuring import print_table, verdict
-
 from tyco import load_dataset
 from tyco.baselines import ItemCF, UserCF
 from tyco.evaluate.splits import split_ratings

@@ -16,9 +16,9 @@ from typing import NamedTuple
 import duckdb
 import numpy as np
 import pandas as pd
-from measuring import duration, hardware, isolated, median_time, peak_mib, print_table, timed
 
 import tyco
+from measuring import duration, hardware, isolated, median_time, peak_mib, print_table, timed
 from tyco.data.generated import generate_ratings
 from tyco.models.registry import model_class
 

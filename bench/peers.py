@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
 import rivals
 from measuring import hardware, isolated, peak_mib, repeated, restart_peak, timed
 from peer_report import draw, print_report

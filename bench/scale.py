@@ -9,6 +9,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+
+import tyco
 from measuring import (
     MIB,
     duration,
@@ -21,8 +23,6 @@ from measuring import (
     timed,
     verdict,
 )
-
-import tyco
 from tyco.data.generated import generate_ratings
 from tyco.models.registry import model_class
 

@@ -43,10 +43,15 @@ def measure(set_name, model_name, path):
     update = median_time(lambda: copy.copy(model).update(news), 9, 2)
 
     users = random.choice(model.users_, CALLS).tolist()
-    pairs = list(zip(users, fold.train["item"][random.integers(len(fold.train), size=CALLS)].tolist(), strict=True))
+    pairs = list(
+        zip(users, fold.train["item"][random.integers(len(fold.train), size=CALLS)].tolist(), strict=True)
+    )
     visitor, stars = int(model.users_.max()) + 1, fold.train.rating
     histories = [
-        [(visitor, item, float(random.choice(stars))) for item in random.choice(model.items_, VISITOR_RATINGS, False).tolist()]
+        [
+            (visitor, item, float(random.choice(stars)))
+            for item in random.choice(model.items_, VISITOR_RATINGS, False).tolist()
+        ]
         for _ in range(100)
     ]
     calls = {
@@ -78,12 +83,20 @@ def main():
         aimed = f"{duration(aim)}, {verdict(median < aim)}" if aim else ""
         return [name, duration(median), duration(tail) if tail else "", aimed]
 
-    rows = [line(f"Load {size:.0f} MiB in a new process, after import", load, 0.05), line("Its first top 10", first)]
+    rows = [
+        line(f"Load {size:.0f} MiB in a new process, after import", load, 0.05),
+        line("Its first top 10", first),
+    ]
     rows += [line(name, median, aim, tail) for name, ((median, tail), aim) in calls.items()]
-    rows += [line("Refit", refit), line(f"Add {NEW_RATINGS:,} ratings (1/{figure(refit / update)} of a refit)", update, refit / 20)]
+    rows += [
+        line("Refit", refit),
+        line(f"Add {NEW_RATINGS:,} ratings (1/{figure(refit / update)} of a refit)", update, refit / 20),
+    ]
     rows += [line("`tyco --help`", help_, 0.3)]
     print(hardware())
-    print_table(f"Serving {options.model} on {options.set}", ["Call", "Median", "99th percentile", "Aim"], rows)
+    print_table(
+        f"Serving {options.model} on {options.set}", ["Call", "Median", "99th percentile", "Aim"], rows
+    )
 
 
 if __name__ == "__main__":

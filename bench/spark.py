@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow.parquet as pq
-from measuring import THREADS, duration, figure, hardware, isolated, peak_mib, print_table, timed
 
 import tyco
+from measuring import THREADS, duration, figure, hardware, isolated, peak_mib, print_table, timed
 from tyco.data.generated import generate_ratings
 
 RATINGS_A_USER, ITEMS, USERS_ASKED = 208, 17_770, 10_000  # the first two are Netflix's

@@ -1,9 +1,26 @@
 from tyco.arrays import Floats, Longs, Numbers
 
 def cells(
-    left: Floats, right: Floats, row: Numbers, column: Numbers, out: Floats, start: int, stop: int, threads: int
+    left: Floats,
+    right: Floats,
+    row: Numbers,
+    column: Numbers,
+    out: Floats,
+    start: int,
+    stop: int,
+    threads: int,
 ) -> None: ...
 def residuals(
-    offsets: Longs, index: Numbers, value: Floats, left: Floats, right: Floats, out: Floats, start: int, stop: int, threads: int
+    offsets: Longs,
+    index: Numbers,
+    value: Floats,
+    left: Floats,
+    right: Floats,
+    out: Floats,
+    start: int,
+    stop: int,
+    threads: int,
 ) -> None: ...
-def rows(left: Floats, right: Floats, row: Numbers, out: Floats, start: int, stop: int, threads: int) -> None: ...
+def rows(
+    left: Floats, right: Floats, row: Numbers, out: Floats, start: int, stop: int, threads: int
+) -> None: ...
