@@ -111,6 +111,15 @@ def test_a_new_item_is_judged_by_its_content():
 def test_a_new_user_is_judged_by_their_attributes():
     model = TyCoPlus().fit(two_camps(), users=tags(201))
     assert model.predict([(200, 0), (200, 1)]) == pytest.approx([4, 2], abs=0.6)
+    why = model.explain(200, 0)
+    assert why.base + sum(why.terms.values()) + why.clipping == pytest.approx(why.prediction)
+
+
+def test_a_stranger_is_expected_to_be_like_the_items_own_audience():
+    camps = two_camps()
+    keep = (camps["item"] != 0) | (camps["user"] % 2 == 0)  # only those who like item 0 rate it
+    model = TyCoPlus().fit({name: column[keep] for name, column in camps.items()})
+    assert model.predict([(999, 0), (999, 2)]) == pytest.approx([4, 3], abs=0.4)
 
 
 def test_a_few_ratings_place_a_visitor_and_narrow_their_interval():

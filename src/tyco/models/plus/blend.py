@@ -16,6 +16,7 @@ USER_SHRINK = 10.0
 EXPECTED = np.array([0, 0, -0.012, -0.003, 0.8])
 # How far from that they may be: on usual data, and where taste has gone astray, as on ratings that are all noise.
 LEEWAYS = np.array([[0.008, 0.03, 0.01, 0.008, 0.3], [0.05, 0.5, 0.2, 0.05, 0.5]])
+DISBELIEF = (0.0, 8.0)  # -2 × the log of each one's prior odds
 TIME_LEEWAY = 0.25
 WORTH_ITS_COST = 0.001  # the share of the squared error that TyCo's term must remove, beyond luck, to be run
 
@@ -42,8 +43,10 @@ class Blend:
         fits = []
         for shrink in SHRINKS:
             design = np.column_stack([powers, sums.weighted / (sums.weight + shrink)])
-            fits += [(_ridge(design, truth - taste, leeway, noise), shrink) for leeway in LEEWAYS]
-        (_, weights, errors), shrink = min(fits, key=lambda fit: fit[0][0])
+            for leeway, disbelief in zip(LEEWAYS, DISBELIEF, strict=True):
+                surprise, weights, errors = _ridge(design, truth - taste, leeway, noise)
+                fits.append((surprise + disbelief, shrink, weights, errors))
+        _, shrink, weights, errors = min(fits, key=lambda fit: fit[0])
         # Times explain only what the rest leaves, so a pair without one loses nothing.
         time_weights = np.zeros(len(TIME_SCALES))
         if sums.recent is not None:
@@ -54,7 +57,7 @@ class Blend:
     def with_user_term(self, term: NDArray[Any], errors: Doubles) -> "Blend":
         """Weigh TyCo's term by what it explains of `errors`, or leave it at nil."""
         along, energy, squares = float(term @ errors), float(term @ term), float(errors @ errors)
-        luck = 6 / max(len(errors), 1)
+        luck = 12 / max(len(errors), 1)
         pays = along > 0 and along**2 > (WORTH_ITS_COST + luck) * energy * squares
         return replace(self, user_weight=along / energy if pays else 0.0)
 

@@ -13,10 +13,10 @@ from tyco.models.contract.training import Training
 from tyco.models.plus.blend import USER_SHRINK, Blend
 from tyco.models.plus.kinds import Kinds
 from tyco.models.plus.neighbours import ItemNeighbours
-from tyco.models.plus.new_items import content_correction
 from tyco.models.plus.plan import Plan
 from tyco.models.plus.taste import Taste
 from tyco.models.plus.uncertainty import Uncertainty, clues
+from tyco.models.plus.unrated import content_correction
 from tyco.models.user_space import Askers
 
 AS_NEW = slice(None, None, 10)  # the held-out pairs that are also predicted as if user or item were new

@@ -90,16 +90,15 @@ class ItemNeighbours:
         n, time = len(queries.user), None if times is None else queries.time
         out = np.zeros((n, 3), np.float32)
         recent = None if time is None else np.zeros((n, len(TIME_SCALES)), np.float32)
-        ratings = *_arrays(rated), *taste.units
         means = taste.users.beliefs.mean, taste.items.beliefs.mean
-        lists = self.item, self.weight, times, TIME_SCALES, TIME_SHRINK
-        asked = queries.user.argsort(), queries.user, queries.item, time
+        known = *_arrays(rated), *taste.units, *means, self.item, self.weight, times, TIME_SCALES, TIME_SHRINK
+        asked = queries.user.argsort().astype(np.int64, copy=False), queries.user, queries.item, time
         cost = 100.0
         if time is not None and n:
             cost += 4 * float(np.minimum(rated.counts[queries.user], 4096).mean())
         boards = np.zeros((run.threads_for(n * cost), 2 * rated.n_columns), np.float32)
         for slab in run.slabs(n, cost):
-            residual.own_ratings(*ratings, *means, *lists, *asked, out, recent, boards, *slab)
+            residual.own_ratings(*known, *asked, out, recent, boards, *slab)
         return Sums(out[:, 0], out[:, 1], out[:, 2], recent)
 
     def _find(

@@ -35,10 +35,11 @@ class Plan:
         size = min(size, max(8, min(users, items) // 32 * 8))
         thin = per_row < 15 and n >= 5_000
         components = max(4, min(60, n // 160, min(users, items) // 6))
+        sweeps = 30 if thin and n < 25_000 else 20  # factors are slow to form there, and sweeps are cheap
         plan = cls(
             size,
-            sweeps=20,
-            bold_sweeps=6 * thin,
+            sweeps=sweeps,
+            bold_sweeps=sweeps * 3 // 10 * thin,
             components=components,
             penalty=0.6 * (1 + 4_000 / n + min(2.0, (400 / min(users, items)) ** 2)),
             neighbours=max(1, min(64, 8 * n // data.n_items, MOST_NEIGHBOURS_IN_ALL // data.n_items)),

@@ -7,8 +7,8 @@ from tyco.models.contract.records import Call, Evidence, Group, Reasons
 from tyco.models.neighbourhood import evidence
 from tyco.models.plus.beliefs import residuals
 from tyco.models.plus.blend import USER_SHRINK
-from tyco.models.plus.new_items import content_correction
 from tyco.models.plus.state import TyCoPlusState, askers, typicality_of
+from tyco.models.plus.unrated import audience_correction, content_correction
 
 
 def reasons(call: Call[TyCoPlusState], user: int, item: int) -> Reasons:
@@ -20,7 +20,11 @@ def reasons(call: Call[TyCoPlusState], user: int, item: int) -> Reasons:
     of_user, of_item = _taste(mine, taste.items.usual) - usual, _taste(taste.users.usual, its) - usual
     whole = _taste(mine, its)
     bend_at_usual, bend = blend.bent(np.array([usual, whole])).tolist()
-    is_new = call.data.by_item.counts[item] == 0
+    raters = call.data.by_item.counts[items]
+    is_new = raters[0] == 0
+    if not is_new and call.rated.counts[user] == 0:
+        audience = float(audience_correction(items, raters, taste, blend, call.biases)[0])
+        of_item, whole = of_item + audience, whole + audience
     own_ratings, neighbours = _own_ratings(call, user, item), _neighbours(call, user, item)
     terms = {
         "how this user rates": of_user,
@@ -64,7 +68,7 @@ def _own_ratings(call: Call[TyCoPlusState], user: int, item: int) -> Evidence:
 def _neighbours(call: Call[TyCoPlusState], user: int, item: int) -> Evidence:
     """TyCo's neighbours among the item's raters. What they gave is shown even where their term has no weight."""
     taste, raters = call.state.taste, call.data.by_item.take(np.array([item]))
-    if not len(raters.index):
+    if not len(raters.index) or not call.rated.counts[user]:
         return Evidence.none()
     near = call.state.kinds.space.neighbours(askers(call, np.array([user], np.int32)), call.run, raters.index)
     surprise = residuals(

@@ -16,10 +16,10 @@ from tyco.models.plus.exposure import Exposure
 from tyco.models.plus.kinds import Kinds
 from tyco.models.plus.learning import Learner
 from tyco.models.plus.neighbours import ItemNeighbours
-from tyco.models.plus.new_items import content_correction
 from tyco.models.plus.plan import Plan
 from tyco.models.plus.taste import STALE_SHARE, Taste
 from tyco.models.plus.uncertainty import Uncertainty
+from tyco.models.plus.unrated import audience_correction, content_correction
 from tyco.models.user_space import Askers
 from tyco.progress import tracked
 
@@ -99,14 +99,17 @@ def estimate(call: Call[TyCoPlusState], queries: Queries) -> Estimate:
     if np.count_nonzero(raters) < len(item):
         unrated = raters == 0
         value[unrated] += content_correction(call.rated, user[unrated], item[unrated], taste, run)
-    if state.blend.user_weight and (known := (user >= 0) & (raters > 0)).any():
+    given = call.rated.counts.take(user) * (user >= 0)
+    if np.count_nonzero(given) < len(user):
+        new = (given == 0) & (raters > 0)
+        value[new] += audience_correction(item[new], raters[new], taste, state.blend, call.biases)
+    if state.blend.user_weight and (known := (given > 0) & (raters > 0)).any():
         users, asker = np.unique(user[known], return_inverse=True)
         sums = state.kinds.sums(
             askers(call, users), asker.astype(np.int32), item[known], call.data.by_item, state.taste, run
         )
         value[known] += state.blend.user_weight * sums.weighted / (sums.weight + USER_SHRINK)
-    support = raters + call.rated.counts.take(user) * (user >= 0)
-    return Estimate(taste.centre + taste.deviation * value, support)
+    return Estimate(taste.centre + taste.deviation * value, given + raters)
 
 
 def askers(call: Call[TyCoPlusState], users: Numbers) -> Askers:

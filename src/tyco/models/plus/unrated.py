@@ -1,16 +1,19 @@
-"""Predicting an item with no ratings from the user's ratings of items with similar content."""
+"""Corrections to taste where the item, or the user, has no ratings."""
 
 import numpy as np
 
 from tyco._kernels.threads import Run
-from tyco.arrays import Floats, Numbers
+from tyco.arrays import Doubles, Floats, Longs, Numbers
 from tyco.data.rows import Rows
+from tyco.models.contract.biases import Biases
 from tyco.models.plus.beliefs import residuals
+from tyco.models.plus.blend import Blend
 from tyco.models.plus.taste import Taste
 
 # Chosen on validation cuts of the training ratings of four data sets, the same for all.
 KINSHIP = 0.1  # the similarity of items that share no content
 SHRINK = 1.0
+AUDIENCE_SHRINK = 5.0
 
 
 def content_correction(rated: Rows, user: Numbers, item: Numbers, taste: Taste, run: Run) -> Floats:
@@ -35,3 +38,14 @@ def content_correction(rated: Rows, user: Numbers, item: Numbers, taste: Taste, 
             weight + np.abs((seen * target).sum(axis=1)),
         )
     return (weighted / (weight + SHRINK)).astype(np.float32)
+
+
+def audience_correction(item: Numbers, raters: Longs, taste: Taste, blend: Blend, biases: Biases) -> Doubles:
+    """How much higher each item's own audience rates it than the usual user would, in standard units.
+
+    People pick what suits them. Of a user with no ratings, that they came to this item is the best clue.
+    """
+    mean, usual = taste.items.beliefs.mean[item], taste.users.usual
+    of_usual = usual[0] + mean[:, 0] + (mean[:, 1:] * usual[1:]).sum(axis=1)
+    of_audience = (biases.mean - taste.centre + biases.item_alone[item]) / taste.deviation
+    return raters / (raters + AUDIENCE_SHRINK) * (of_audience - of_usual - blend.bent(of_usual))
