@@ -12,6 +12,7 @@ from tyco.data.texts import quoted
 from tyco.errors import InputError
 
 LARGEST_RATING = 1e6  # sums of squares stay far inside float32
+MOST_LEVELS = 101  # ratings with more distinct values than this count as continuous
 _USUAL_TOPS = (1, 5, 10, 100)
 _OPTIONS = (
     "When you read the ratings to fit, state their range with the `scale` option, "

@@ -14,7 +14,6 @@ from tyco.data.rows import Rows
 
 STARS = 4  # errors are counted in quarters of the scale, which on 1 to 5 are stars
 BIG_ERROR_STARS = 2
-MOST_LEVELS = 101  # ratings with more distinct values than this count as continuous
 MARGIN = 1e-4  # absorbs the rounding of float32 ratings
 ACTIVITY_EDGES = (0, 1, 5, 20, 50, 200)
 ACTIVITY_NAMES = ("0", "1–4", "5–19", "20–49", "50–199", "200+")

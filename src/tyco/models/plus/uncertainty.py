@@ -10,11 +10,10 @@ import numpy as np
 
 from tyco.arrays import Doubles, Floats
 from tyco.data.rows import Rows
-from tyco.data.scale import Scale
+from tyco.data.scale import MOST_LEVELS, Scale
 from tyco.models.contract.records import Queries
 from tyco.models.plus.taste import Taste
 
-MOST_LEVELS = 101  # ratings with more distinct values than this count as continuous
 CHANCES = np.concatenate([[0.0002, 0.001, 0.003], np.linspace(0.01, 0.99, 99), [0.997, 0.999, 0.9998]])
 LOW, MEDIAN, HIGH = np.searchsorted(CHANCES, np.array([0.1, 0.5, 0.9]) - 1e-9)
 # What is believed before the held-out ratings speak, for each of `clues`.
