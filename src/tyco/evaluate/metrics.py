@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tyco.arrays import Doubles, Flags, Longs, Numbers
 from tyco.data.ratings import Ratings
 from tyco.data.rows import Rows
+from tyco.data.scale import MOST_LEVELS
 
 STARS = 4  # errors are counted in quarters of the scale, which on 1 to 5 are stars
 BIG_ERROR_STARS = 2
