@@ -87,6 +87,35 @@ cdef inline void add_tile(
         store(gram + i * size, sums[i])
 
 
+cdef inline void pack(
+    const Problem* p, const Space* space, const int64_t* place, const float* weight, const float* root,
+    const float* target, int64_t count, int64_t first, const int blocks,
+) noexcept nogil:
+    """Fill `blocks` × 8 columns of `packed` from `first` on, and add to those of the sums."""
+    cdef const float* mean = p.other_mean + first
+    cdef const float* variance = p.other_variance + first
+    cdef const float* coupling = p.other_coupling + first
+    cdef float* packed = space.packed + first
+    cdef int64_t size = p.size, entry, at
+    cdef lanes sums[3][2]
+    cdef lanes x
+    cdef int kind, block
+    for kind in range(3):
+        for block in range(blocks):
+            sums[kind][block] = fill(0)
+    for entry in range(count):
+        for block in range(blocks):
+            at = place[entry] + 8 * block
+            x = load(mean + at)
+            store(packed + entry * size + 8 * block, mul(fill(root[entry]), x))
+            sums[0][block] = fma(fill(target[entry]), x, sums[0][block])
+            sums[1][block] = fma(fill(weight[entry]), load(variance + at), sums[1][block])
+            sums[2][block] = fma(fill(weight[entry]), load(coupling + at), sums[2][block])
+    for kind in range(3):
+        for block in range(blocks):
+            add_to(space.sums + kind * size + first + 8 * block, sums[kind][block])
+
+
 cdef float add_chunk(const Problem* p, const Space* space, int64_t first, int64_t last) noexcept nogil:
     """Add entries first..last to the gram and the sums; return Σ w (z − c)²."""
     cdef int64_t place[CHUNK]
@@ -95,7 +124,6 @@ cdef float add_chunk(const Problem* p, const Space* space, int64_t first, int64_
     cdef float target[CHUNK]
     cdef int64_t size = p.size, count = 0, entry, block, across
     cdef float gap, squares = 0, pull_on_bias = space.sums[0]
-    cdef lanes x, pull, variance, coupling
     for entry in range(first, last):
         if p.hidden and p.hidden[entry]:
             continue
@@ -108,17 +136,10 @@ cdef float add_chunk(const Problem* p, const Space* space, int64_t first, int64_
         count += 1
     for entry in range(count):
         root[entry] = sqrtf(weight[entry])
-    for block in range(0, size, 8):
-        pull, variance, coupling = fill(0), fill(0), fill(0)
-        for entry in range(count):
-            x = load(p.other_mean + place[entry] + block)
-            store(space.packed + entry * size + block, mul(fill(root[entry]), x))
-            pull = fma(fill(target[entry]), x, pull)
-            variance = fma(fill(weight[entry]), load(p.other_variance + place[entry] + block), variance)
-            coupling = fma(fill(weight[entry]), load(p.other_coupling + place[entry] + block), coupling)
-        add_to(space.sums + block, pull)
-        add_to(space.sums + size + block, variance)
-        add_to(space.sums + 2 * size + block, coupling)
+    for block in range(0, size - 8, 16):  # a whole cache line in each pass
+        pack(p, space, place, weight, root, target, count, block, 2)
+    if size % 16:
+        pack(p, space, place, weight, root, target, count, size - 8, 1)
     space.sums[0] = pull_on_bias
     for entry in range(count):
         space.packed[entry * size] = root[entry]

@@ -46,10 +46,7 @@ class Run:
 
     def scratch(self, floats: int) -> NDArray[np.float32]:
         """A row of at least `floats` for each thread, aligned so that no two share a cache line."""
-        width = -(-floats // 32) * 32
-        room = np.empty(self.threads * width + 16, np.float32)
-        skip = -room.__array_interface__["data"][0] % 64 // 4
-        return room[skip : skip + self.threads * width].reshape(self.threads, width)
+        return aligned(self.threads, -(-floats // 32) * 32)
 
     def slabs(self, rows: int | NDArray[Any], nanoseconds: float) -> Iterable[Slab]:
         """Cut rows into slabs of about 100 ms.
@@ -62,6 +59,13 @@ class Run:
         if work * nanoseconds <= SLAB_NANOSECONDS * threads:
             return [Slab(0, count, threads)] if count else []
         return _cut(rows, count, max(1, int(SLAB_NANOSECONDS * threads / nanoseconds)), threads)
+
+
+def aligned(rows: int, width: int) -> NDArray[np.float32]:
+    """An empty array that starts on a cache line, so that a row lies in as few lines as it can."""
+    room = np.empty(rows * width + 16, np.float32)
+    skip = -room.__array_interface__["data"][0] % 64 // 4
+    return room[skip : skip + rows * width].reshape(rows, width)
 
 
 def _cut(rows: int | NDArray[Any], count: int, share: int, threads: int) -> Iterator[Slab]:

@@ -177,11 +177,15 @@ class TyCo(Model[TyCoState]):
         gammas, sums = UserSpace(state.points, self.similarity, 0).sums_by_gamma(
             askers, user, item, by_item, state.user_base, run
         )
-        value = self._blend(state.user_base[user], state.item_base[item], sums).value
-        covered = sums.weight > 0
+        bases, covered = (state.user_base[user], state.item_base[item]), np.count_nonzero(sums.weight, axis=1)
         # An uncovered pair counts as the widest threshold predicts it, which has not seen its rating either.
-        errors = np.abs(np.clip(np.where(covered, value, value[-1]), scale.low, scale.high) - truth)
-        return GammaScores(gammas, errors[:, covered[-1]].sum(axis=1), covered.sum(axis=1), len(truth))
+        errors, widest = np.zeros(len(gammas)), None
+        for rung in reversed(range(len(gammas))):
+            value = self._blend(*bases, Sums(sums.weighted[rung], sums.weight[rung], sums.count)).value
+            error = np.abs(np.clip(value, scale.low, scale.high) - truth)
+            widest = np.nan_to_num(error) if widest is None else widest
+            errors[rung] = np.where(np.isnan(error), widest, error).sum()
+        return GammaScores(gammas, errors, covered, len(truth))
 
     def _blend(self, user_base: Floats, item_base: Floats, sums: Sums) -> Estimate:
         sums = sums._replace(weighted=sums.weighted - item_base * sums.weight)

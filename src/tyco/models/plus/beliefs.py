@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tyco._kernels import posterior, residual
-from tyco._kernels.threads import Run
+from tyco._kernels.threads import Run, aligned
 from tyco.arrays import Bytes, Doubles, Floats
 from tyco.data.rows import Rows
 
@@ -90,7 +90,7 @@ def solve(
     rows_a_task = 8 * min(max(n // 512, 1), 32)
     bounds = np.minimum(np.arange(0, n + rows_a_task, rows_a_task), n)
     work = rated.offsets[bounds] + 2 * size * bounds  # an inverse costs about as much as 2 · size ratings
-    mean, variance, coupling = (np.empty((n, size), np.float32) for _ in range(3))
+    mean, variance, coupling = aligned(3 * n, size).reshape(3, n, size)
     error, sums = np.empty(n, np.float32), np.zeros((len(bounds) - 1, size * size), np.float32)
     ratings = rated.offsets, rated.index, rated.value, hidden, *units
     prior = prior_mean, prior_precision, precision
