@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from tyco._kernels import low_rank
+from tyco._kernels.threads import Run
 from tyco.data.rows import Rows
+from tyco.models.baselines import factorisation
 
 
 @pytest.fixture(params=[8, 40])
@@ -16,11 +18,11 @@ def test_every_kernel_gives_the_same_cells_of_the_product(factors, simd, threads
     given = Rows.from_dense(np.random.default_rng(1).integers(0, 3, (70, 33)) * (np.arange(70) > 0)[:, None])
     row, column = given.row_numbers(), given.index
     whole = np.empty((70, 33), np.float32)
-    cells, residuals = np.empty_like(given.value), np.empty_like(given.value)
+    cells = np.empty_like(given.value)
 
     low_rank.rows(left, right, np.arange(70, dtype=np.int32)[::-1].copy(), whole, 0, 70, threads)
     low_rank.cells(left, right, row, column, cells, 0, len(row), threads)
-    low_rank.residuals(given.offsets, column, given.value, left, right, residuals, 0, 70, threads)
+    residuals = factorisation.residuals(given, left, right, Run(threads)).value
 
     np.testing.assert_allclose(whole[::-1], left @ right.T, atol=1e-4)
     np.testing.assert_array_equal(cells, whole[::-1][row, column])

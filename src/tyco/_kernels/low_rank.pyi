@@ -1,21 +1,10 @@
-from tyco.arrays import Floats, Longs, Numbers
+from tyco.arrays import Floats, Numbers
 
 def cells(
     left: Floats,
     right: Floats,
     row: Numbers,
     column: Numbers,
-    out: Floats,
-    start: int,
-    stop: int,
-    threads: int,
-) -> None: ...
-def residuals(
-    offsets: Longs,
-    index: Numbers,
-    value: Floats,
-    left: Floats,
-    right: Floats,
     out: Floats,
     start: int,
     stop: int,

@@ -17,18 +17,6 @@ def cells(
         out[pair] = dot(&left[row[pair], 0], &right[column[pair], 0], left.shape[1])
 
 
-def residuals(
-    const int64_t[::1] offsets, const int32_t[::1] index, const float[::1] value,
-    const float[:, ::1] left, const float[:, ::1] right, float[::1] out,
-    int64_t start, int64_t stop, int threads,
-):
-    """out[e] = value[e] - left[r] · right[index[e]], for each entry e of sparse row r."""
-    cdef int64_t row, entry
-    for row in prange(start, stop, nogil=True, num_threads=threads, schedule="dynamic", chunksize=32):
-        for entry in range(offsets[row], offsets[row + 1]):
-            out[entry] = value[entry] - dot(&left[row, 0], &right[index[entry], 0], left.shape[1])
-
-
 def rows(
     const float[:, ::1] left, const float[:, ::1] right, const int32_t[::1] row, float[:, ::1] out,
     int64_t start, int64_t stop, int threads,

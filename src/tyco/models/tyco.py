@@ -177,15 +177,16 @@ class TyCo(Model[TyCoState]):
         gammas, sums = UserSpace(state.points, self.similarity, 0).sums_by_gamma(
             askers, user, item, by_item, state.user_base, run
         )
-        bases, covered = (state.user_base[user], state.item_base[item]), np.count_nonzero(sums.weight, axis=1)
-        # An uncovered pair counts as the widest threshold predicts it, which has not seen its rating either.
-        errors, widest = np.zeros(len(gammas)), None
-        for rung in reversed(range(len(gammas))):
+        bases = state.user_base[user], state.item_base[item]
+
+        def errors_at(rung: int) -> Doubles:
             value = self._blend(*bases, Sums(sums.weighted[rung], sums.weight[rung], sums.count)).value
-            error = np.abs(np.clip(value, scale.low, scale.high) - truth)
-            widest = np.nan_to_num(error) if widest is None else widest
-            errors[rung] = np.where(np.isnan(error), widest, error).sum()
-        return GammaScores(gammas, errors, covered, len(truth))
+            return np.abs(np.clip(value, scale.low, scale.high) - truth)
+
+        # An uncovered pair counts as the widest threshold predicts it, which has not seen its rating either.
+        widest = np.nan_to_num(errors_at(-1))
+        totals = [np.where(np.isnan(each), widest, each).sum() for each in map(errors_at, range(len(gammas)))]
+        return GammaScores(gammas, np.array(totals), np.count_nonzero(sums.weight, axis=1), len(truth))
 
     def _blend(self, user_base: Floats, item_base: Floats, sums: Sums) -> Estimate:
         sums = sums._replace(weighted=sums.weighted - item_base * sums.weight)

@@ -53,7 +53,4 @@ def standardised(ratings: Rows, data: Training) -> Rows:
 
 def residuals(cells: Rows, left: Floats, right: Floats, run: Run) -> Rows:
     """`cells` less the same cells of left · rightᵀ."""
-    residual = np.empty_like(cells.value)
-    for slab in run.slabs(cells.offsets, left.shape[1] / 8):
-        low_rank.residuals(cells.offsets, cells.index, cells.value, left, right, residual, *slab)
-    return cells.with_values(residual)
+    return cells.with_values(cells.value - cells.dots(left, right, run))

@@ -87,7 +87,7 @@ class Fitted(Generic[State]):
                 f"history: skipped {counted(lost.sum(), 'rating')} of items unknown to the model, first {first}"
             )
         if len(user) and len(users) and user.max() < 0:
-            theirs, asked = (quoted(next(iter(ids))) for ids in (extra.users, users))
+            theirs, asked = (quoted(ids.take([0]).tolist()[0]) for ids in (extra.users, users))
             warn(f"history was not used: it is of users such as {theirs}, and the call is about {asked}")
         rated, seen = (cells.take((cells.row >= 0) & (cells.column >= 0)) for cells in (rated, seen))
 

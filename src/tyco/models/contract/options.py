@@ -26,7 +26,7 @@ def between(name: str, value: object, low: float, high: float = math.inf) -> Non
 
 
 def one_of(name: str, value: object, choices: Collection[object]) -> None:
-    if not isinstance(value, str | int | Integral | np.bool_ | None) or value not in choices:
+    if not isinstance(value, str | Integral | np.bool_ | None) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 

@@ -62,9 +62,8 @@ class Uncertainty:
             seen = np.quantile(errors / np.exp(clues @ weights / 2), CHANCES)
             shape += (seen - shape) * len(errors) / (len(errors) + GAUSSIAN_RATINGS)
         middle, reach = (shape[HIGH] + shape[LOW]) / 2, max((shape[HIGH] - shape[LOW]) / 2, 1e-9)
-        for (
-            flag
-        ) in NEWCOMER_CLUES:  # their errors have a flatter shape, so their width is set by what it holds
+        # Newcomers' errors have a flatter shape, so their width is set by what it holds.
+        for flag in NEWCOMER_CLUES:
             if count := np.count_nonzero(theirs := clues[:, flag] > 0):
                 away = np.abs(errors[theirs] / np.exp(clues[theirs] @ weights / 2) - middle) / reach
                 stretch = np.clip(np.quantile(away, CHANCES[HIGH] - CHANCES[LOW]), 0.5, 2)
